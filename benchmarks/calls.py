@@ -1,14 +1,13 @@
 """The Python interface beside river, scikit-learn and Polars."""
 
-from importlib.util import find_spec
-
 import numpy as np
 import pandas as pd
 import polars as pl
 from inputs import SEED
-from measuring import call, race, race_heading
+from measuring import call, race
 from river import metrics, stats, utils
-from sklearn.metrics import brier_score_loss
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import brier_score_loss, log_loss
 
 from stepprobe_stream import ForecastTracker, TraceTracker
 
@@ -59,25 +58,23 @@ PAIRS = list(zip(Y[:ROWS].tolist(), P[:ROWS].tolist(), strict=True))
 
 
 def one_at_a_time():
-    race_heading("One forecast or step at a time")
     ours, river = ForecastTracker(), metrics.LogLoss()
     update, log_loss = each("t.update(y, p)", t=ours), each("t.update(y, p)", t=river)
-    race("`update`", update, "river `LogLoss.update`", log_loss, 5)
-    race("`update`", update, "river, same report", each("t.update(y, p)", t=RiverReport()), 20)
+    yield "`update`", update, "river `LogLoss.update`", log_loss
+    yield "`update`", update, "river, same report", each("t.update(y, p)", t=RiverReport())
     read, get = each("t.update(y, p); t.log_loss", t=ours), each("t.update(y, p); t.get()", t=river)
-    race("`update`, then a read", read, "river `update`, `get`", get, 5)
+    yield "`update`, then `log_loss`", read, "river `update`, `get`", get
     rolling = each("t.update(y, p)", t=utils.Rolling(metrics.LogLoss, window_size=1000))
     windowed = each("t.update(y, p)", t=ForecastTracker(window=1000))
-    race("`update`, window", windowed, "river `Rolling(LogLoss)`", rolling, 5)
+    yield "`update`, window", windowed, "river `Rolling(LogLoss)`", rolling
     drifting = each("t.update(y, p)", t=ForecastTracker(drift=True))
-    race("`update`, drift", drifting, "river `LogLoss.update`", log_loss)
+    yield "`update`, drift", drifting, "river `LogLoss.update`", log_loss
     duel = each("t.forecast(7, p); t.resolve(7, y)", t=ours)
-    race("`forecast` and `resolve`", duel, "river `LogLoss.update`", log_loss, 1)
-    race("`step`", steps, "river `LogLoss.update`", log_loss, 1)
+    yield "`forecast` and `resolve`", duel, "river `LogLoss.update`", log_loss
+    yield "`step`", steps, "river `LogLoss.update`", log_loss
 
 
 def many_at_a_time():
-    race_heading("Columns and reports")
     names = {"t": ForecastTracker(), "sk": brier_score_loss, "polars": polars_report}
 
     def timed(statement, size, number, column=np.asarray):
@@ -86,34 +83,25 @@ def many_at_a_time():
         return call(statement, {**names, "y": y, "p": p, "frame": frame}, number)
 
     ours, sklearn, polars = "t.update_many(y, p)", "sk(y, p)", "polars(frame)"
-    race("`update_many`, 10M rows", timed(ours, 10**7, 1), "Polars", timed(polars, 10**7, 1), 2)
-    race("`update_many`, 100k rows", timed(ours, 10**5, 9), "Polars", timed(polars, 10**5, 9))
-    race(
-        "`update_many`, 32 rows", timed(ours, 32, 2000), "scikit-learn", timed(sklearn, 32, 50), 10
-    )
-    if find_spec("torchmetrics"):
-        import torch
-        from torchmetrics.classification import BinaryCalibrationError
-
-        names["ece"] = BinaryCalibrationError(n_bins=5)
-        theirs = timed("ece.update(p, y)", 32, 200, torch.from_numpy)
-        race("`update_many`, 32 rows", timed(ours, 32, 2000), "torchmetrics, ECE alone", theirs)
+    yield "`update_many`, 10M rows", timed(ours, 10**7, 1), "Polars", timed(polars, 10**7, 1)
+    yield "`update_many`, 100k rows", timed(ours, 10**5, 9), "Polars", timed(polars, 10**5, 9)
+    yield "`update_many`, 32 rows", timed(ours, 32, 2000), "scikit-learn", timed(sklearn, 32, 50)
     for name, column in [("pandas columns", pd.Series), ("lists", np.ndarray.tolist)]:
         ours_there, theirs = timed(ours, 10**6, 1, column), timed(sklearn, 10**6, 1, column)
-        race(f"`update_many`, 1M rows, {name}", ours_there, "scikit-learn", theirs)
+        yield f"`update_many`, 1M rows, {name}", ours_there, "scikit-learn", theirs
+    names["log_loss"], names["curve"] = log_loss, calibration_curve
+    three = timed("sk(y, p), log_loss(y, p), curve(y, p)", 200, 20)
     for size in (10, 200, 10**7):
         tracker = ForecastTracker()
         tracker.update_many(Y[:size], P[:size])
         report = call("t.report()", {"t": tracker}, 100)
-        race(
-            f"`report()` at n = {size:,}",
-            report,
-            "scikit-learn, 200 rows",
-            timed(sklearn, 200, 50),
-            1,
-        )
+        yield f"`report()` at n = {size:,}", report, "scikit-learn's three, 200 rows", three
+
+
+def main():
+    race("One forecast or step at a time", one_at_a_time())
+    race("Columns and reports", many_at_a_time())
 
 
 if __name__ == "__main__":
-    one_at_a_time()
-    many_at_a_time()
+    main()

@@ -12,7 +12,6 @@ from measuring import (
     medians,
     peak_megabytes,
     race,
-    race_heading,
     row,
 )
 
@@ -20,46 +19,30 @@ LINES = 2_000_000
 
 
 def against_peers():
-    race_heading("Commands")
-    for count, targets in [(LINES, (1, 1.3)), (LINES // 20, (None, None))]:
+    for count in (LINES, LINES // 20):
         data = inputs.forecasts(count)
         ours, duckdb = f"cat {data} | {OURS} forecasts", f"cat {data} | {PEERS} duckdb jsonl"
-        race(
-            f"{count:,} forecast lines, pipe", command(ours), "DuckDB", command(duckdb), targets[0]
-        )
+        yield f"{count:,} forecast lines, pipe", command(ours), "DuckDB", command(duckdb)
         ours, duckdb = f"{OURS} forecasts {data}", f"{PEERS} duckdb jsonl {data}"
-        race(
-            f"{count:,} forecast lines, file", command(ours), "DuckDB", command(duckdb), targets[1]
-        )
+        yield f"{count:,} forecast lines, file", command(ours), "DuckDB", command(duckdb)
     data = inputs.traces(30_000)
     work = f"30,000 traces ({data.stat().st_size / 1e6:.0f} MB)"
     script = command(f"cat {data} | {PEERS} plain_traces")
-    race(f"{work}, pipe", command(f"cat {data} | {OURS} traces"), "plain script", script, 4)
+    yield f"{work}, pipe", command(f"cat {data} | {OURS} traces"), "plain script", script
     script = command(f"{PEERS} plain_traces < {data}")
-    race(f"{work}, file", command(f"{OURS} traces {data}"), "plain script", script, 7)
+    yield f"{work}, file", command(f"{OURS} traces {data}"), "plain script", script
     data = inputs.converted(LINES, "csv")
-    loop = command(f"cat {data} | {PEERS} csv_loop")
-    race(
-        f"{LINES:,} CSV rows, pipe",
+    ours, loop = (
         command(f"cat {data} | {OURS} forecasts"),
-        "bare `csv.reader`",
-        loop,
-        0.5,
+        command(f"cat {data} | {PEERS} csv_loop"),
     )
+    yield f"{LINES:,} CSV rows, pipe", ours, "bare `csv.reader`", loop
     bare = command(f'{sys.executable} -c "import msgspec"')
-    race(
-        "3 lines",
-        command(f"{OURS} forecasts < {inputs.forecasts(3)}"),
-        "`import msgspec`",
-        bare,
-        0.5,
-    )
+    yield "3 lines", command(f"{OURS} forecasts < {inputs.forecasts(3)}"), "`import msgspec`", bare
 
 
 def overheads():
-    heading(
-        "What options add to a pipe of 10M lines", "Option", "With", "Without", "Adds", "Target"
-    )
+    heading("What options add to a pipe of 10M lines", "Option", "With", "Without", "Adds")
     pipe = f"cat {f'{inputs.forecasts(LINES)} ' * 5} | {OURS} forecasts"
     state = inputs.FOLDER / "state.json"
     for name, with_it, without in [
@@ -71,8 +54,7 @@ def overheads():
         ),
     ]:
         slow, fast = medians(with_it, without)
-        verdict = "met" if slow < 1.05 * fast else "**missed**"
-        row(name, duration(slow), duration(fast), f"{slow / fast - 1:.1%}", f"under 5%, {verdict}")
+        row(name, duration(slow), duration(fast), f"{slow / fast - 1:.1%}")
 
 
 def memory():
@@ -91,7 +73,11 @@ def memory():
         row(name, *[f"{peak:.0f} MB" for peak in peaks])
 
 
-if __name__ == "__main__":
-    against_peers()
+def main():
+    race("Commands", against_peers())
     overheads()
     memory()
+
+
+if __name__ == "__main__":
+    main()

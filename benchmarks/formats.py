@@ -12,7 +12,7 @@ USUAL = {
 }
 
 
-def formats():
+def main():
     heading("Files", "Format", "Rows", "Ours", "DuckDB", "Ratio", "Our memory", "DuckDB's")
     for format, usual in USUAL.items():
         for count in (usual, 10 * usual):
@@ -31,4 +31,4 @@ def formats():
 
 
 if __name__ == "__main__":
-    formats()
+    main()

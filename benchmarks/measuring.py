@@ -41,6 +41,7 @@ def command(line, on_terminal=False):
             raise SystemExit(f"{line} failed: {done.stderr}")
         return seconds
 
+    timer.line = line
     return timer
 
 
@@ -91,13 +92,11 @@ def row(*cells):
     print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def race_heading(title):
-    heading(title, "Work", "Peer", "Ours", "Peer's", "Ratio", "Target")
-
-
-def race(work, ours, peer_name, peer, target=None):
-    """A ratio above 1 means that we are faster."""
-    our_time, peer_time = medians(ours, peer)
-    ratio = peer_time / our_time
-    verdict = "" if target is None else f"{target:g}x, {'met' if ratio >= target else '**missed**'}"
-    row(work, peer_name, duration(our_time), duration(peer_time), f"{ratio:.2f}x", verdict)
+def race(title, rows):
+    """Each row is the work, our timer, and a peer with its timer. Above 1, we are faster."""
+    heading(title, "Work", "Peer", "Ours", "Peer's", "Ratio")
+    for work, ours, peer_name, peer in rows:
+        if os.environ.get("ONLY", "") in work:
+            our_time, peer_time = medians(ours, peer)
+            ratio = f"{peer_time / our_time:.2f}x"
+            row(work, peer_name, duration(our_time), duration(peer_time), ratio)

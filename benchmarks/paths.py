@@ -8,14 +8,11 @@ from measuring import OURS, command, duration, heading, medians, row
 LINES = 1_000_000
 
 
-def paths():
-    heading(f"Other paths, {LINES:,} lines in a file", "Path", "Time", "Clean", "Slower by")
-    clean = inputs.forecasts(LINES)
-
+def cases():
     def variant(name, options=""):
         return f"{OURS} forecasts {inputs.forecasts(LINES, name)} {options}"
 
-    cases = {
+    return {
         "renamed fields": variant("renamed", "--p prob --outcome won"),
         "nested field": variant("nested", "--p model.p"),
         "1/0 outcomes": variant("integers"),
@@ -34,9 +31,14 @@ def paths():
         "forecast and outcome events": f"{OURS} forecasts {inputs.duel_events(LINES)}",
         "step events": f"{OURS} traces {inputs.step_events(LINES)}",
     }
+
+
+def main():
+    heading(f"Other paths, {LINES:,} lines in a file", "Path", "Time", "Clean", "Slower by")
+    clean, lines = inputs.forecasts(LINES), cases()
     if plain := os.environ.get("PLAIN_BUILD"):  # the stepprobe-stream of an uncompiled install
-        cases["plain build"] = f"{plain} forecasts {clean}"
-    for name, line in cases.items():
+        lines["plain build"] = f"{plain} forecasts {clean}"
+    for name, line in lines.items():
         compare(name, line, clean)
     few = inputs.forecasts(10_000)
     compare("`--every 1 --json`, 10,000 lines", f"{OURS} forecasts {few} --every 1 --json", few)
@@ -48,4 +50,4 @@ def compare(name, line, clean):
 
 
 if __name__ == "__main__":
-    paths()
+    main()

@@ -3,17 +3,13 @@
 import calls
 import commands
 import formats
+import growth
 import inputs
 import paths
+import plumbing
 import shards
 
 if __name__ == "__main__":
     print(f"Seed {inputs.SEED}")
-    calls.one_at_a_time()
-    calls.many_at_a_time()
-    commands.against_peers()
-    commands.overheads()
-    commands.memory()
-    formats.formats()
-    paths.paths()
-    shards.shards()
+    for module in (calls, commands, formats, paths, growth, plumbing, shards):
+        module.main()

@@ -6,12 +6,14 @@ import inputs
 from measuring import heading, row
 
 from stepprobe_stream import ForecastTracker, GroupBy, TraceTracker
-from stepprobe_stream.inputs.layout import Layout
-from stepprobe_stream.reading.job import Job
-from stepprobe_stream.reading.shard import Task, score_range
+from stepprobe_stream.reading.inputs import Input
+from stepprobe_stream.reading.options import Observer, Options
+from stepprobe_stream.reading.position import Position
+from stepprobe_stream.reading.run import Cursor, Run
+from stepprobe_stream.reading.worker import Task, score_span
 
 
-def shards():
+def main():
     heading("Bytes per shard", "Records", "Input", "Sent", "Returned")
     for name, empty, data in [
         ("forecasts", ForecastTracker(), inputs.forecasts(100_000)),
@@ -20,10 +22,12 @@ def shards():
         ("traces, 2 groups", GroupBy(TraceTracker(), "quantization"), inputs.traces(30_000)),
     ]:
         size = data.stat().st_size
-        call = (Task(data.name, Layout("jsonl"), Job(), empty.state()), str(data), 0, size)
-        travelling = [len(pickle.dumps((score_range, call))), len(score_range(*call))]
+        run = Run(empty, Options(), Observer())
+        cursor = Cursor(Input(*[str(data)] * 4), Position(False), run.feed)
+        call = (Task.of("", run, cursor), 0, size, data.read_bytes()[-512:])
+        travelling = [len(pickle.dumps((score_span, call))), len(score_span(*call))]
         row(name, f"{size / 1e6:.0f} MB", *[f"{count / 1e3:,.1f} kB" for count in travelling])
 
 
 if __name__ == "__main__":
-    shards()
+    main()

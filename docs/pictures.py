@@ -6,7 +6,8 @@ import matplotlib
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
 
-from stepprobe_stream import ForecastTracker, GroupBy, TraceTracker, simulation
+from stepprobe_stream import ForecastTracker, GroupBy, TraceTracker
+from stepprobe_stream.cli import simulation
 from stepprobe_stream.views import plots
 from stepprobe_stream.views.history import History
 from stepprobe_stream.views.live.frame import Progress, frame

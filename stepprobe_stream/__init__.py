@@ -3,8 +3,9 @@
 Each name is imported on first use, so that a short command starts quickly.
 """
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+from stepprobe_stream.kinds import imported
 
 __version__ = "0.1.0"
 
@@ -16,30 +17,30 @@ _HOMES = {
     "GroupBy": "groups",
     "GroupReport": "group_report",
     "LiveView": "views.live",
-    "OpenTrace": "traces.open_trace",
+    "OpenTrace": "traces.parser",
     "Step": "traces.record",
     "StepSplitter": "traces.splitter",
-    "StepprobeError": "errors",
+    "StepprobeError": "core.errors",
     "Trace": "traces.record",
     "TraceReport": "traces.report",
     "TraceTracker": "traces.tracker",
     "judge_steps": "traces.splitter",
-    "load": "loading",
+    "load": "accumulator",
     "read": "reading.files",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
-    from stepprobe_stream.errors import StepprobeError as StepprobeError
+    from stepprobe_stream.accumulator import load as load
+    from stepprobe_stream.core.errors import StepprobeError as StepprobeError
     from stepprobe_stream.forecasts.comparison import Comparison as Comparison
     from stepprobe_stream.forecasts.comparison_report import ComparisonReport as ComparisonReport
     from stepprobe_stream.forecasts.report import ForecastReport as ForecastReport
     from stepprobe_stream.forecasts.tracker import ForecastTracker as ForecastTracker
     from stepprobe_stream.group_report import GroupReport as GroupReport
     from stepprobe_stream.groups import GroupBy as GroupBy
-    from stepprobe_stream.loading import load as load
     from stepprobe_stream.reading.files import read as read
-    from stepprobe_stream.traces.open_trace import OpenTrace as OpenTrace
+    from stepprobe_stream.traces.parser import OpenTrace as OpenTrace
     from stepprobe_stream.traces.record import Step as Step
     from stepprobe_stream.traces.record import Trace as Trace
     from stepprobe_stream.traces.report import TraceReport as TraceReport
@@ -52,7 +53,7 @@ else:
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        globals()[name] = imported(f"{_HOMES[name]}:{name}")
         return globals()[name]
 
     def __dir__() -> list[str]:

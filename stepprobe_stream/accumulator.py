@@ -1,16 +1,15 @@
 """What every accumulator shares: merging, saving and pickling, all through its saved form."""
 
 import os
-from collections.abc import Callable, Collection
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
-import msgspec
-
-from stepprobe_stream import limits, values
-from stepprobe_stream.errors import MergeError, StateError, shown
-from stepprobe_stream.guard import Guard
-from stepprobe_stream.state import file
-from stepprobe_stream.state.schema import Intake, Saved
+from stepprobe_stream.core import values
+from stepprobe_stream.core.errors import MergeError, StateError
+from stepprobe_stream.core.order import Guard, InFlight
+from stepprobe_stream.core.state import file
+from stepprobe_stream.core.state.schema import MIXED, GroupByState, Ledger, Saved
+from stepprobe_stream.kinds import KINDS, imported
 
 DEFAULT_ALPHA = 0.05
 
@@ -21,8 +20,21 @@ class Accumulator:
     The state methods are called with the guard held.
     """
 
+    kind: ClassVar[str]
+    group: Any = None  # its key, in a GroupBy
     guard: Guard
-    intake: Intake
+    in_flight: InFlight
+    ledger: Ledger
+    source: Ledger  # tells how its records were read: its own ledger, or that of its groups
+
+    def _begin(self) -> None:
+        self.ledger = self.source = Ledger()
+        self._reset_order()
+
+    @property
+    def size(self) -> int:
+        """How many records it has taken, scored or not."""
+        raise NotImplementedError
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -52,25 +64,20 @@ class Accumulator:
         return cls(**state.settings)
 
     @classmethod
-    def from_state(cls, state: Any) -> Self:
+    def from_state(cls, state: Any, ledger: Ledger | None = None) -> Self:
         try:
             restored = cls._empty_like(state)
+            restored.ledger = restored.source = ledger or restored.ledger
             restored._add_state(state)
             restored._restore_order(state)
         except (ValueError, TypeError, LookupError) as error:
             raise StateError(f"the state is damaged: {error}") from None
         return restored
 
-    @classmethod
-    def from_saved(cls, saved: Saved) -> Self:
-        restored = cls.from_state(saved.accumulator)
-        restored.intake = saved.intake
-        return restored
-
     @property
     def rejected(self) -> int:
         """How many bad records were passed over while reading files or pipes into this."""
-        return self.intake.rejected
+        return self.ledger.rejected
 
     def describe(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.settings.items())
@@ -92,7 +99,6 @@ class Accumulator:
         with self.guard:
             self._check_state(state)
             self._add_state(state)
-            self._reset_order()
 
     def merge(self, other: Self) -> Self:
         """Add `other`'s records to this accumulator and return it. `other` is unchanged.
@@ -100,12 +106,22 @@ class Accumulator:
         Windows and the drift alarm depend on order, so they start afresh.
         """
         if not self.is_like(other):
-            theirs = other.describe() if isinstance(other, Accumulator) else type(other).__name__
-            raise MergeError(f"cannot merge {theirs} into {self.describe()}")
+            given = other.describe() if isinstance(other, Accumulator) else type(other).__name__
+            raise MergeError(f"cannot merge {given} into {self.describe()}")
         state = other.state()
         with self.guard:
+            claims = [
+                each.ledger.options for each in (self, other) if each.ledger.options or each.size
+            ]
             self.add_state(state)
-            self.intake = _joined(self.intake, other.intake)
+            self._reset_order()
+            ours, theirs = self.ledger, other.ledger
+            ours.add_counts(theirs)
+            ours.options = _common(claims)
+            ours.home = ours.home or theirs.home
+            ours.bookmarks = theirs.bookmarks + ours.bookmarks
+            ours.ended = ours.ended + theirs.ended
+            ours.origins = list(dict.fromkeys(ours.origins + theirs.origins))
         return self
 
     def __add__(self, other: Self) -> Self:
@@ -121,9 +137,9 @@ class Accumulator:
         """The content of a state file."""
         with self.guard:
             state = self._dump()
-            if not self.intake.origins and state != self.fresh()._dump():
-                self.intake.origins.append(os.urandom(8).hex())
-            return file.encode(Saved(state, self.intake))
+            if not self.ledger.origins and state != self.fresh()._dump():
+                self.ledger.origins.append(os.urandom(8).hex())
+            return file.encode(Saved(state, self.ledger))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write everything to `path`, atomically and durably. `load` reads it back."""
@@ -132,32 +148,38 @@ class Accumulator:
     def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
         # Through the saved format, so that the compiled and the plain build read each other.
         with self.guard:
-            return unpickle, (type(self), file.encode(Saved(self._dump(), self.intake)))
+            return unpickle, (type(self), file.encode(Saved(self._dump(), self.ledger)))
 
 
 def unpickle(kind: type[Accumulator], content: bytes) -> Accumulator:
-    return kind.from_saved(file.decode(content))
+    saved = file.decode(content)
+    return kind.from_state(saved.accumulator, saved.ledger)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """The accumulator saved at `path`, by its `save` or by the command line's `--state`."""
+    with open(path, "rb") as source:
+        try:
+            saved = file.decode(source.read())
+            return from_state(saved.accumulator, saved.ledger)
+        except StateError as error:
+            raise StateError(f"{os.fspath(path)}: {error}") from None
+
+
+def from_state(state: Any, ledger: Ledger | None = None) -> Any:
+    """An accumulator of the kind that `state` came from."""
+    is_grouped = isinstance(state, GroupByState)
+    kind = "groups:GroupBy" if is_grouped else KINDS[state.__struct_config__.tag].accumulator
+    return imported(kind).from_state(state, ledger)
 
 
 def chosen_alpha(given: float | None, own: float) -> float:
     return own if given is None else values.error_level(given)
 
 
-def check_ids(ours: Collection[Any], theirs: list[Any], what: str) -> None:
-    """Refuse a merge that would confuse two things in flight, or hold too many."""
-    for key in map(values.restored_id, theirs):
-        if key in ours:
-            raise MergeError(f"cannot merge: both sides have {what} with id {shown(key)}")
-    if len(ours) + len(theirs) > limits.IN_FLIGHT:
-        raise MergeError(f"cannot merge: more than the limit of {limits.IN_FLIGHT:,} {what}")
-
-
-def _joined(ours: Intake, theirs: Intake) -> Intake:
-    return msgspec.structs.replace(
-        ours,
-        rejected=ours.rejected + theirs.rejected,
-        fields=ours.fields or theirs.fields,
-        bookmarks=theirs.bookmarks | ours.bookmarks,
-        ended=ours.ended + theirs.ended,
-        origins=list(dict.fromkeys(ours.origins + theirs.origins)),
-    )
+def _common(claims: list[Any]) -> Any:
+    """The reading options that hold for both sides of a merge."""
+    if len(claims) < 2 or claims[0] == claims[1]:
+        return claims[0] if claims else None
+    first, second = (claim and claim | {"encoding": None} for claim in claims)
+    return {k: v for k, v in first.items() if v} if first and first == second else MIXED

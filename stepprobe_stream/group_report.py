@@ -3,7 +3,7 @@
 from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from typing import Any
 
-from stepprobe_stream.reports import Report, scalar_name
+from stepprobe_stream.core.reports import Report, scalar_name
 
 LONGEST_PREFIX = 120  # MLflow takes 250 characters in all
 
@@ -16,6 +16,8 @@ class GroupReport(Report, frozen=True):
     rejected: int = 0
 
     def __getitem__(self, key: Any) -> Any:
+        if key not in self.reports:  # a UUID and its text are one key
+            key = {_as_text(own): own for own in self.reports}.get(_as_text(key), key)
         return self.reports[key]
 
     def __iter__(self) -> Iterator[Any]:
@@ -35,6 +37,7 @@ class GroupReport(Report, frozen=True):
 
     def group(self, key: Any) -> dict[str, Any]:
         """The key as field names with their values."""
+        key = _as_text(key)
         if len(self.by) > 1:
             return dict(zip(self.by, key, strict=True))
         return {self.by[0] if self.by else "group": list(key) if isinstance(key, tuple) else key}
@@ -53,6 +56,12 @@ class GroupReport(Report, frozen=True):
             used.add(prefix)
             flat |= {f"{prefix}/{name}": value for name, value in report.scalars().items()}
         return flat
+
+
+def _as_text(key: Any) -> Any:
+    if isinstance(key, tuple):
+        return tuple(map(_as_text, key))
+    return str(key) if hasattr(key, "urn") else key
 
 
 def key_parts(key: Any) -> tuple[Any, ...]:

@@ -1,20 +1,15 @@
 """One accumulator for each value of a key."""
 
+from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from typing import Any, Generic, Self, TypeVar
 
-from stepprobe_stream import limits, values
-from stepprobe_stream.accumulator import Accumulator
-from stepprobe_stream.errors import BadValueError, LimitError, shown
+from stepprobe_stream.accumulator import Accumulator, from_state
+from stepprobe_stream.core import limits, values
+from stepprobe_stream.core.errors import BadValueError, LimitError, shown
+from stepprobe_stream.core.order import Directory, Guard
+from stepprobe_stream.core.state.schema import GroupByState, Ledger, restored_id, saved_id
 from stepprobe_stream.group_report import GroupReport
-from stepprobe_stream.guard import Guard
-from stepprobe_stream.state.schema import (
-    ComparisonState,
-    ForecastTrackerState,
-    GroupByState,
-    Intake,
-    TraceTrackerState,
-)
 
 Member = TypeVar("Member", bound=Accumulator)
 
@@ -22,7 +17,7 @@ Member = TypeVar("Member", bound=Accumulator)
 class GroupBy(Accumulator, Generic[Member]):
     """Makes an empty accumulator with `template`'s settings the first time a key is used.
 
-    A key is text, a whole number or a tuple of those. `by` names its parts, for tables.
+    A key is text, a whole number, a UUID or a tuple of those. `by` names its parts, for tables.
 
     >>> from stepprobe_stream import ForecastTracker
     >>> by_model = GroupBy(ForecastTracker(), by="model")
@@ -37,16 +32,28 @@ class GroupBy(Accumulator, Generic[Member]):
         self.template: Member = template.fresh()
         self.by = (by,) if isinstance(by, str) else tuple(by)
         self.guard = Guard()
-        self.intake = Intake()
-        self._groups: dict[Any, Member] = {}
+        self.directory: Directory = OrderedDict()
+        self._groups: dict[Any, Any] = {}  # each member's `group` is its key as it was given
+        self._begin()
 
     @classmethod
     def holding(cls, key: Any, member: Member, by: Sequence[str]) -> Self:
-        """Groups whose only member is this very accumulator, which hands over its intake."""
+        """Groups whose only member is this very accumulator, which hands over its ledger."""
         groups = cls(member, by)
-        groups._groups[key] = member
-        groups.intake, member.intake = member.intake, Intake()
+        groups.ledger, groups.source, member.ledger = member.ledger, member.ledger, Ledger()
+        groups._adopt(key, key, member)
         return groups
+
+    def _adopt(self, key: Any, given: Any, member: Any) -> None:
+        """The members share one lock, since they share the directory of their ids."""
+        member.guard, member.source = self.guard, self.ledger
+        member.group = values.identifier(given, "a group's key", None)
+        member.in_flight.list_in(self.directory)
+        self._groups[key] = member
+
+    @property
+    def size(self) -> int:
+        return sum(member.size for _, member in self.items())
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -62,19 +69,23 @@ class GroupBy(Accumulator, Generic[Member]):
             and self.template.is_like(other.template)
         )
 
-    def __getitem__(self, key: Any) -> Member:
-        key = values.identifier(key, "a group's key")
-        member = self._groups.get(key)
-        if member is None:
+    def __getitem__(self, given: Any) -> Member:
+        key = values.identifier(given, "a group's key")
+        if key not in self._groups:
             if len(self.by) > 1 and not (isinstance(key, tuple) and len(key) == len(self.by)):
                 raise BadValueError(f"a key needs one part for each of {self.by}, not {shown(key)}")
             with self.guard:
                 self._check_room([key])
-                member = self._groups.setdefault(key, self.template.fresh())
+                if key not in self._groups:
+                    self._adopt(key, given, self.template.fresh())
+        member: Member = self._groups[key]
         return member
 
     def __contains__(self, key: object) -> bool:
-        return key in self._groups
+        try:
+            return values.identifier(key, "") in self._groups
+        except BadValueError:
+            return False
 
     def __len__(self) -> int:
         return len(self._groups)
@@ -85,7 +96,8 @@ class GroupBy(Accumulator, Generic[Member]):
     def items(self) -> list[tuple[Any, Member]]:
         """Each key with its accumulator, in the order of the keys."""
         with self.guard:
-            return sorted(self._groups.items(), key=lambda item: _order(item[0]))
+            members = [self._groups[key] for key in sorted(self._groups, key=_order)]
+        return [(member.group, member) for member in members]
 
     def report(self, **options: Any) -> GroupReport:
         """A report for each group. The options are those of the groups' own `report`."""
@@ -101,33 +113,29 @@ class GroupBy(Accumulator, Generic[Member]):
 
     @classmethod
     def _empty_like(cls, state: GroupByState) -> Self:
-        template: Any = kind_of(state.template).from_state(state.template)
-        return cls(template, state.by)
+        return cls(from_state(state.template), state.by)
 
     def _dump(self) -> GroupByState:
-        groups = [(key, member.state()) for key, member in self.items()]
+        groups = [(saved_id(key), member.state()) for key, member in self.items()]
         return GroupByState(self.template.state(), list(self.by), groups)
 
     def _check_state(self, state: GroupByState) -> None:
-        groups = {values.restored_id(key): group for key, group in state.groups}
+        groups = {values.identifier(restored_id(key), ""): group for key, group in state.groups}
         self._check_room(list(groups))
-        for key, group in groups.items():
-            if key in self._groups:
-                with self._groups[key].guard:
-                    self._groups[key]._check_state(group)
+        for key in groups.keys() & self._groups.keys():
+            self._groups[key]._check_state(groups[key])
 
     def _add_state(self, state: GroupByState) -> None:
         for key, group in state.groups:
-            self[values.restored_id(key)].add_state(group)
+            self[restored_id(key)]._add_state(group)
 
     def _reset_order(self) -> None:
         for member in self._groups.values():
-            with member.guard:
-                member._reset_order()
+            member._reset_order()
 
     def _restore_order(self, state: GroupByState) -> None:
         for key, group in state.groups:
-            self[values.restored_id(key)]._restore_order(group)
+            self[restored_id(key)]._restore_order(group)
 
 
 def template_of(accumulator: Any) -> Any:
@@ -135,21 +143,9 @@ def template_of(accumulator: Any) -> Any:
     return accumulator.template if isinstance(accumulator, GroupBy) else accumulator
 
 
-def kind_of(state: object) -> type[Accumulator]:
-    """The class that `state` was saved from. Imported late, to keep start-up short."""
-    if isinstance(state, ForecastTrackerState):
-        from stepprobe_stream.forecasts.tracker import ForecastTracker
-
-        return ForecastTracker
-    if isinstance(state, ComparisonState):
-        from stepprobe_stream.forecasts.comparison import Comparison
-
-        return Comparison
-    if isinstance(state, TraceTrackerState):
-        from stepprobe_stream.traces.tracker import TraceTracker
-
-        return TraceTracker
-    return GroupBy
+def members_of(accumulator: Any) -> list[Any]:
+    is_grouped = isinstance(accumulator, GroupBy)
+    return [member for _, member in accumulator.items()] if is_grouped else [accumulator]
 
 
 def _order(key: Any) -> tuple[Any, ...]:

@@ -11,17 +11,25 @@ PACKAGE = Path(__file__).parents[1] / "stepprobe_stream"
 
 # A part may import itself and the parts before it.
 LAYERS = [
-    *("uncompiled", "limits", "errors", "extras", "guard", "values", "cells", "window"),
-    *("state", "inference", "reports", "group_report", "accumulator", "inputs"),
-    *("forecasts", "traces", "groups", "loading", "simulation", "views"),
-    *("feeds", "reading", "integrations", "cli", "__main__", "__init__"),
+    *(
+        "kinds",
+        "core",
+        "inference",
+        "group_report",
+        "accumulator",
+        "groups",
+        "forecasts",
+        "traces",
+        "views",
+    ),
+    *("reading", "integrations", "cli", "__main__", "__init__"),
 ]
-STATEFUL = {"accumulator", "groups", "loading", "tracker", "comparison", "scorer", "open_trace"}
-UPWARD = {("reports", "views")}  # print(report), imported on first use
+STATEFUL = {"accumulator", "groups", "tracker", "comparison", "scorer", "parser"}
+UPWARD = {("core", "views")}  # print(report), imported on first use
 
 
-def imports():
-    for path in PACKAGE.rglob("*.py"):
+def imports(folder=""):
+    for path in (PACKAGE / folder).rglob("*.py"):
         part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom):
@@ -43,8 +51,8 @@ def test_imports_run_one_way():
     assert {edge for edge in edges if LAYERS.index(edge[0]) < LAYERS.index(edge[1])} == UPWARD
 
 
-def test_inputs_and_views_know_no_tracker():
-    edges = [(part, inner) for part, inner in imports() if part in ("inputs", "views")]
+def test_formats_and_views_know_no_tracker():
+    edges = [*imports("reading/formats"), *imports("views")]
     assert edges
     assert [edge for edge in edges if STATEFUL & set(edge[1])] == []
 

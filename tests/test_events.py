@@ -38,7 +38,7 @@ def test_step_events_interleave_and_take_late_labels():
     records = [
         step("x", False, index=2, model="m"),
         step("y", True, model="m"),
-        step("x", None, index=0, p=0.5, model="other"),
+        step("x", None, index=0, p=0.5),
         trace("T", model="m"),
         step("x", True, index=1),
         step("x", False, index=0),

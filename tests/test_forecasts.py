@@ -1,4 +1,7 @@
+import contextlib
 import math
+import signal
+import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -187,7 +190,6 @@ def test_limits_are_named():
     for number in range(10_000):
         groups[number].update(True, 0.5)
     for refused, limit in [
-        (lambda: duels.forecast("more", 0.5, provenance="0"), "100,000 pending"),
         (lambda: duels.update(True, 0.5, provenance="more"), "10,000 distinct provenances"),
         (lambda: groups["more"], "10,000 distinct groups"),
         (lambda: ForecastTracker(bins=1001), "1,000"),
@@ -223,3 +225,78 @@ def test_a_report_is_frozen():
     with pytest.raises(AttributeError):
         report.n = 5
     assert (report.n, report.bins[4].n) == (1, 0)
+
+
+def test_what_only_looks_like_a_value_or_a_column_is_refused():
+    duels = ForecastTracker()
+    with_null = pa.chunked_array([pa.array([0.5, None, 0.25]).dictionary_encode()])
+    for refused in [
+        lambda: duels.update(1, np.ma.masked),
+        lambda: duels.update(np.ma.masked, 0.5),
+        lambda: duels.update_many({0: 1, 1: 0}, {0: 0.5, 1: 0.5}),
+        lambda: duels.update_many([1, 0, 1], with_null),
+    ]:
+        with pytest.raises(ValueError, match="must be"):
+            refused()
+    duels.update_many(np.array([[1], [0]]), np.array([[0.75], [0.25]]))
+    assert (duels.n, duels.brier) == (2, 1 / 16)
+
+
+@pytest.mark.parametrize("rows", [20_000, 100_000])
+def test_an_interrupted_batch_counts_all_rows_or_none(rows, tmp_path):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    ys, ps = np.ones(rows), np.full(rows, 0.5)
+    duels, before = (
+        ForecastTracker(window=15_000, drift=True),
+        signal.signal(signal.SIGALRM, interrupt),
+    )
+    try:
+        for delay in (1e-4, 1e-3, 3e-3, 1e-2, 0.1):
+            with contextlib.suppress(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                while True:
+                    duels.update_many(ys, ps)
+            duels.save(tmp_path / "state")
+            report = load(tmp_path / "state").report()
+            assert (report.n % rows, report.window.n) == (0, min(report.n, 15_000))
+    finally:
+        signal.signal(signal.SIGALRM, before)
+
+
+def test_an_array_that_changes_under_the_kernel_cannot_crash_it():
+    ps, is_over = np.full(50_000, 0.5), threading.Event()
+
+    def scribble():
+        while not is_over.is_set():
+            for value in (1e300, 0.5, -1e300, 0.5, math.nan, 0.5, 0.5, 0.5):
+                ps[::7] = value
+
+    duels, thread = ForecastTracker(), threading.Thread(target=scribble)
+    thread.start()
+    try:
+        for _ in range(30):
+            with contextlib.suppress(ValueError):
+                duels.update_many(np.ones(len(ps)), ps)
+    finally:
+        is_over.set()
+        thread.join()
+    assert sum(row.n for row in duels.report().bins) == duels.n
+
+
+def test_a_uuid_comes_back_as_it_went_in(tmp_path):
+    key, groups = uuid.uuid4(), GroupBy(ForecastTracker())
+    groups[key].forecast((key, 1), 0.5)
+    groups.save(tmp_path / "state")
+    for each in (groups, load(tmp_path / "state")):
+        assert (key in each, list(each), each[key].pending_ids) == (True, [key], [(key, 1)])
+        assert each.report()[key] == each.report()[str(key)]
+        assert each.report().to_dict()["groups"][0]["group"] == {"group": str(key)}
+
+
+def test_the_oldest_pending_forecast_makes_room():
+    duels = ForecastTracker()
+    for number in range(100_002):
+        duels.forecast(number, 0.5)
+    assert (duels.report().expired, duels.pending, duels.pending_ids[0]) == (2, 100_000, 2)

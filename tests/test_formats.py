@@ -204,7 +204,7 @@ def test_encodings_and_keywords(encoding, tmp_path):
 def test_groups_by_provenance_use_its_keyword(tmp_path):
     text = "p_a,chose_a,provenance,team\n0.5,1,Edit,Ajax\n0.5,1,\uff45dit ,ajax\n0.5,1,,NA\n"
     groups = read_text(text, tmp_path, lambda: GroupBy(ForecastTracker(), ["provenance", "team"]))
-    assert list(groups) == [("duel", "unknown"), ("edit", "Ajax"), ("edit", "ajax")]
+    assert list(groups) == [("duel", "NA"), ("edit", "Ajax"), ("edit", "ajax")]
 
 
 def test_a_missing_first_error_label_is_not_a_clean_trace(tmp_path):

@@ -32,14 +32,15 @@ def test_an_idle_stream_and_an_undefined_score_add_nothing():
     assert not history.has_trend()
 
 
-def test_only_so_many_groups_are_followed_and_the_largest_come_first():
+def test_many_groups_are_all_followed_with_fewer_points_each():
     groups, history = GroupBy(Comparison()), History()
-    for key in [*range(10_000), 9_999]:
-        groups[key].update(True, 0.7, 0.5)
-    history.add(groups.report())
-    followed = [key for key in groups if history.points("difference", key)]
-    assert len(followed) == GROUPS
-    assert 9_999 in followed
+    for _ in range(70):
+        for key in range(10 * GROUPS):
+            groups[key].update(True, 0.7, 0.5)
+        history.add(groups.report())
+    [ns] = {tuple(point.n for point in history.points("difference", key)) for key in groups}
+    assert (ns[0], ns[-1]) == (1, 70)
+    assert len(ns) <= POINTS // 10
 
 
 def test_a_tracker_in_place_of_its_report_is_refused():

@@ -179,7 +179,7 @@ def test_a_line_over_the_limit_is_one_bad_record():
     ("content", "cause"),
     [
         (lambda: random.Random(0).randbytes(5000), "not JSON, CSV, Parquet"),
-        (lambda: gzip.compress(GOOD * 3)[:-6], "gzip data is cut off"),
+        (lambda: gzip.compress(GOOD * 3)[:-6] + b"broken", "gzip data is damaged"),
         (
             lambda: gzip.compress(GOOD) + gzip.compress(b"\n" * 8 * MIB) * 40,
             "expands past the limit",

@@ -10,8 +10,7 @@ from scipy.special import expit, logsumexp
 from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import roc_auc_score
 
-from stepprobe_stream import Comparison, ForecastTracker
-from stepprobe_stream.inference import intervals, isotonic
+from stepprobe_stream import Comparison, ForecastTracker, inference
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public data sets are not here")
@@ -33,13 +32,13 @@ def close(expected):
 @pytest.mark.parametrize(
     ("function", "arguments", "expected"),
     [
-        (intervals.mixture_bound, (0, 0.05), 2.4477468306808166),
-        (intervals.mixture_bound, (10, 0.05), 9.606401928868575),
-        (intervals.mixture_bound, (1000, 0.05), 113.63590781856598),
-        (intervals.bernstein_bound, (10, 1, 0.005), 17.607304589311234),
-        (intervals.bernstein_bound, (10, 0.125, 0.005), 14.121935535893924),
-        (intervals.rate_interval, (7, 10, 0.05), (0.21269586613343922, 0.9725516522019367)),
-        (intervals.rate_interval, (0, 50, 0.05), (0, 0.09609287185067228)),
+        (inference.mixture_bound, (0, 0.05), 2.4477468306808166),
+        (inference.mixture_bound, (10, 0.05), 9.606401928868575),
+        (inference.mixture_bound, (1000, 0.05), 113.63590781856598),
+        (inference.bernstein_bound, (10, 1, 0.005), 17.607304589311234),
+        (inference.bernstein_bound, (10, 0.125, 0.005), 14.121935535893924),
+        (inference.rate_interval, (7, 10, 0.05), (0.21269586613343922, 0.9725516522019367)),
+        (inference.rate_interval, (0, 50, 0.05), (0, 0.09609287185067228)),
     ],
 )
 def test_bounds_match_their_vectors(function, arguments, expected):
@@ -109,7 +108,7 @@ def test_pooling_agrees_with_scipy():
         counts = rng.integers(1, 6, size)
         wins = rng.binomial(2 * counts, np.linspace(0.2, 0.8, size)) / 2  # halves are ties
         cells = list(zip(range(size), map(float, counts), map(float, wins), strict=True))
-        pools = isotonic.pool_adjacent_violators(cells)
+        pools = inference.pool_adjacent_violators(cells)
         ours = np.repeat([won / n for n, won in pools], [int(n) for n, _ in pools])
         exact = isotonic_regression(wins / counts, weights=counts).x
         np.testing.assert_allclose(ours, np.repeat(exact, counts), atol=1e-12)

@@ -12,7 +12,7 @@ import oracle
 import pytest
 from support import assert_holds
 
-from stepprobe_stream import Comparison, ForecastTracker, GroupBy, TraceTracker, load
+from stepprobe_stream import Comparison, ForecastTracker, GroupBy, Step, Trace, TraceTracker, load
 
 NAN = float("nan")
 
@@ -54,9 +54,9 @@ GOOD_STEP = {"is_correct": False, "p": 0.5, "error_type": "new"}
 BAD_TRACES = [
     {"steps": [GOOD_STEP, {"is_correct": -1}]},
     {"steps": [GOOD_STEP, {"is_correct": 0.2}]},
-    {"steps": [GOOD_STEP, {"is_correct": NAN}]},
+    Trace([Step(False), Step(NAN)]),
     {"steps": [GOOD_STEP, {"is_correct": True, "p": 2}]},
-    {"steps": [GOOD_STEP, {"is_correct": True, "p": NAN}]},
+    Trace([Step(False), Step(True, p=NAN)]),
     {"steps": [GOOD_STEP, {"index": 1}]},
     {"steps": [{"index": 3}, {"index": 1}, {"index": 3}]},
     {"steps": [GOOD_STEP], "tokens": -1},

@@ -1,10 +1,13 @@
 """Workers give the result of one pass, on local processes and on a real Dask cluster."""
 
 import gzip
+import json
 import os
 import random
+import resource
 import select
 import signal
+import subprocess
 from pathlib import Path
 
 import dask.bag
@@ -13,11 +16,12 @@ import oracle
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
-from support import Running, assert_holds, eventually, forecast, lines, run
+from support import COMMAND, Running, assert_holds, eventually, forecast, lines, run
 from test_formats import KEYS, WRITERS, table
 
-from stepprobe_stream import ForecastTracker, GroupBy, TraceTracker
+from stepprobe_stream import ForecastTracker, GroupBy, TraceTracker, read
 from stepprobe_stream.integrations.dask import accumulate
+from stepprobe_stream.reading.run import Run
 
 RNG = random.Random(0)
 ROWS = [oracle.random_forecast(RNG) for _ in range(3000)]
@@ -113,17 +117,62 @@ def test_a_trickle_after_a_backlog_is_still_counted_as_it_comes():
     assert len(counts) > 3
 
 
-def test_a_dead_worker_is_an_error():
+def test_a_dead_worker_loses_nothing():
     with Running("forecasts", "--json", "--jobs", 2) as running:
         running.send(PADDED)
         eventually(lambda: children_of(running.process.pid))
         os.kill(children_of(running.process.pid)[0], signal.SIGKILL)
-        with pytest.raises(BrokenPipeError):  # noqa: PT012
-            for _ in range(50):
-                running.send(PADDED)
+        running.send(PADDED * 3)
         result = running.end()
-    assert result.status == 2
+    assert result.report["n"] + result.report["rejected"] == 4 * len(SPOILED)
     assert "a worker died" in result.err
+
+
+def no_processes():
+    sys_fork = "import os; os.fork = lambda: os.close(-1)"  # root is exempt from the real limit
+    return [
+        *COMMAND[:2],
+        "-c",
+        f"{sys_fork}; import runpy; runpy.run_module('stepprobe_stream', run_name='__main__')",
+    ]
+
+
+def many_descriptors():
+    resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))
+    for _ in range(1100):
+        os.set_inheritable(os.dup(2), True)
+
+
+@pytest.mark.parametrize(
+    ("command", "prepare"),
+    [
+        (no_processes(), None),
+        (COMMAND, lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)),
+        (COMMAND, many_descriptors),
+    ],
+    ids=["fork fails", "SIGCHLD ignored", "many descriptors"],
+)
+def test_a_hard_place_for_workers_still_finishes(command, prepare, tmp_path):
+    (tmp_path / "data").write_bytes(PADDED)
+    done = subprocess.run(
+        [*command, "forecasts", tmp_path / "data", "-", "--json", "--jobs", "2"],
+        input=PADDED,
+        capture_output=True,
+        preexec_fn=prepare,
+        close_fds=False,
+    )
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["n"] + report["rejected"]) == (1, 2 * len(SPOILED))
+
+
+def test_workers_really_score_files_and_backed_up_streams(tmp_path, monkeypatch):
+    absorb, absorbed = Run.absorb, []
+    monkeypatch.setattr(Run, "absorb", lambda *a: absorbed.append(absorb(*a)) or absorbed[-1])
+    for content in (PADDED, gzip.compress(PADDED, 1)):
+        (tmp_path / "data").write_bytes(content)
+        absorbed.clear()
+        assert read(ForecastTracker(), tmp_path / "data", jobs=2).rejected == 30
+        assert absorbed.count(True) >= 2
 
 
 @pytest.mark.parametrize("option", [["--window", 5], ["--drift"], ["--every", 9], []])
@@ -155,9 +204,9 @@ def test_a_cluster_worker_killed_midway_loses_nothing(client, folder, tmp_path):
     marker = tmp_path / "killed"
 
     def die_at_second_shard():
-        from stepprobe_stream.reading import shard
+        from stepprobe_stream.reading import worker
 
-        score, calls = shard.score, []
+        score, calls = worker._scored, []
 
         def scoring(*arguments):
             calls.append(score(*arguments))
@@ -166,12 +215,24 @@ def test_a_cluster_worker_killed_midway_loses_nothing(client, folder, tmp_path):
                 os.kill(os.getpid(), signal.SIGKILL)
             return calls[-1]
 
-        shard.score = scoring
+        worker._scored = scoring
 
     client.run(die_at_second_shard)
     arguments = ["forecasts", *sorted(folder.glob("*.*")), "--json"]
     assert_same(run(*arguments, "--scheduler", client.scheduler.address), run(*arguments))
     assert marker.exists()
+
+
+def test_a_cluster_says_what_it_waits_for_and_why_a_worker_failed(folder):
+    with LocalCluster(host="127.0.0.1", n_workers=0, dashboard_address=None) as cluster:
+        address = cluster.scheduler_address
+        with Running("forecasts", folder / "a.jsonl", "--json", "--scheduler", address) as running:
+            assert b"no workers" in running.process.stderr.readline()
+            (folder / "a.jsonl").unlink()
+            cluster.scale(1)
+            result = running.end()
+    assert result.status == 2
+    assert "a worker failed: [Errno 2] No such file" in result.err
 
 
 def test_bags_and_dataframes(client):

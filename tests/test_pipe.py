@@ -10,6 +10,7 @@ from support import COMMAND, Running, assert_holds, forecast, lines, run, trace
 from stepprobe_stream import load
 
 GOOD = lines([forecast(0.5, True)])
+SIGNALS = [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129)]
 
 
 @pytest.mark.parametrize("first", [GOOD, b"p_a,chose_a\n0.5,1\n"])
@@ -33,7 +34,7 @@ def test_every_counts_records_not_lines():
     assert [(r["n"], r["final"]) for r in result.reports] == [(2, False), (4, False), (5, True)]
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(("number", "status"), SIGNALS)
 def test_a_signal_leaves_a_final_report_and_a_state(number, status, tmp_path):
     with Running("forecasts", "--json", "--interval", 0.2, "--state", tmp_path / "s") as running:
         running.next_report()

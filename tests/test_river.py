@@ -199,3 +199,12 @@ def test_model_selection_finds_the_learner_though_it_starts_with_no_forecast(kin
     for x, y in PHISHING:
         chooser.learn_one(x, y)
     assert chooser.best_model is learner
+
+
+def test_a_pos_val_that_was_never_seen_scores_worst_and_a_late_one_works():
+    wrong, late = Brier(pos_val="Spam"), Brier(pos_val="spam")
+    for metric in (wrong, late):
+        metric.update("ham", {"ham": 1.0})
+        metric.update("spam", {"ham": 0.5, "spam": 0.5})
+    assert (wrong.get(), late.get()) == (1, 0.125)
+    assert "has not been seen" in repr(wrong)

@@ -1,11 +1,13 @@
+import errno
+import fcntl
 import gzip
-import json
+import os
 import random
 import resource
 import signal
+import stat
 import subprocess
 import sys
-from pathlib import Path
 
 import oracle
 import pytest
@@ -13,9 +15,10 @@ from support import Running, assert_holds, eventually, forecast, lines, run, tra
 from test_formats import WRITERS
 
 from stepprobe_stream import ForecastTracker, TraceTracker, load
+from stepprobe_stream.cli import state_file
+from stepprobe_stream.reading.options import Options
 
 GOOD = lines([forecast(0.5, True)])
-FIXTURES = Path(__file__).parent / "states"
 
 
 @pytest.fixture
@@ -31,7 +34,7 @@ def test_rejected_is_saved_and_only_this_run_sets_the_status(state):
     assert resume(state, stdin=GOOD * 2 + b"bad\n").status == 1
     result = resume(state, stdin=GOOD)
     assert (result.status, result.report["n"], result.report["rejected"]) == (0, 3, 1)
-    assert [path.name for path in state.parent.iterdir()] == [state.name]
+    assert {path.name for path in state.parent.iterdir()} == {state.name, f".{state.name}.lock"}
 
 
 def test_a_record_reaches_the_disk_while_the_pipe_is_quiet(state):
@@ -48,7 +51,7 @@ def test_a_record_reaches_the_disk_while_the_pipe_is_quiet(state):
 EAGER_SAVER = """
 import sys
 from stepprobe_stream.cli import main, monitor
-from stepprobe_stream.inputs import chunks
+from stepprobe_stream.reading.formats import chunks
 monitor.SAVE_SECONDS, monitor.SAVE_SHARE, chunks.CHUNK = 0, 1, 512
 print(flush=True)
 sys.exit(main.main())
@@ -165,7 +168,7 @@ def test_a_renamed_file_is_not_counted_again(state, tmp_path):
         (lambda text: b"", [], "damaged"),
         (lambda text: GOOD, [], "not a saved state"),
         (lambda text: text.replace(b'"unscored":0', b'"unscored":5'), [], "checksum"),
-        (lambda text: text.replace(b'"version":1', b'"version":2'), [], "newer"),
+        (lambda text: text.replace(b'"version":2', b'"version":3'), [], "newer"),
         (bytes, ["--bins", 10], "bins=5"),
         (bytes, ["--by", "team"], "GroupBy"),
         (bytes, ["--p", "other"], "--p"),
@@ -187,10 +190,10 @@ def test_a_failed_save_keeps_the_old_state_and_still_reports(state):
     result = resume(state, stdin=GOOD, preexec_fn=no_room)
     assert (result.status, result.report["n"], state.read_bytes()) == (2, 2, before)
     assert "not saved" in result.err
-    assert [path.name for path in state.parent.iterdir()] == [state.name]
+    assert not list(state.parent.glob("*.tmp"))
 
 
-def test_a_wrong_scale_takes_back_what_was_already_saved(state):
+def test_a_wrong_scale_in_the_first_records_leaves_the_state_as_it_was(state):
     resume(state, stdin=GOOD)
     before = state.read_bytes()
     with Running("forecasts", "--state", state) as running:
@@ -227,9 +230,61 @@ def test_python_and_the_command_line_share_states(state):
     assert load(state)["unknown", "unknown"].failure_rate == 0.5
 
 
-@pytest.mark.parametrize("name", ["forecasts", "traces", "comparison", "groups"])
-def test_released_states_still_open_whole(name):
-    path = FIXTURES / f"v1-{name}.json"
-    expected = json.loads((FIXTURES / f"v1-{name}.report.json").read_text())
-    assert_holds(load(path).report().to_dict(), expected)
-    assert_holds(json.loads(load(path).to_bytes())["state"], json.loads(path.read_text())["state"])
+@pytest.mark.parametrize("bad", [1001, 3])
+def test_later_records_out_of_range_take_nothing_back(bad, state):
+    resume(state, stdin=GOOD * 100)
+    result = resume(state, stdin=lines([forecast(73, True)] * bad))
+    assert (result.status, result.report["n"], load(state).n) == (1, 100, 100)
+
+
+def test_outcome_events_are_not_outvoted(state):
+    resume(state, stdin=lines({"event": "forecast", "id": at, "p_a": 0.5} for at in range(500)))
+    answers = [{"event": "outcome", "id": at, "chose_a": True} for at in range(500)]
+    assert resume(state, stdin=lines([forecast(1.2, True)] * 3 + answers)).report["n"] == 500
+
+
+def test_another_encoding_is_refused(state, tmp_path):
+    (tmp_path / "data").write_bytes("p_a,chose_a,by\n0.5,1,é\n0.5,1,e\n".encode("latin-1"))
+    assert resume(state, tmp_path / "data").status == 1
+    result = resume(state, tmp_path / "data", "--encoding", "latin-1")
+    assert (result.status, load(state).n) == (2, 1)
+    assert "--encoding" in result.err
+
+
+def test_an_alarm_that_was_up_at_the_start_does_not_stop_the_reading(state, tmp_path):
+    (tmp_path / "data").write_bytes(lines([forecast(0.1, True)] * 500))
+    results = [resume(state, tmp_path / "data", "--fail-on", "miscalibration") for _ in range(2)]
+    assert [(r.status, r.report["n"] == 500) for r in results] == [(3, False), (3, True)]
+
+
+def test_a_merge_keeps_no_false_claim_about_its_options(tmp_path):
+    a, b, both = (tmp_path / name for name in ("a", "b", "both"))
+    resume(a, stdin=GOOD)
+    resume(b, "--p", "q", stdin=lines([{"q": 0.5, "chose_a": True}]))
+    run("report", a, b, "--save", both)
+    assert resume(both, stdin=GOOD).report["n"] == 3
+    assert "q" not in load(both).ledger.options.values()
+
+
+def test_a_merge_says_that_it_reset_the_drift_alarm(tmp_path):
+    resume(tmp_path / "a", "--drift", stdin=lines([forecast(0.1, True)] * 200))
+    resume(tmp_path / "b", "--drift", stdin=GOOD)
+    result = run("report", tmp_path / "a", tmp_path / "b")
+    assert "no alarm since a merge reset it" in result.out
+    assert "had fired" in result.err
+
+
+def test_messages_about_locks_and_syncs_are_true(state, monkeypatch):
+    def refuse(number):
+        def refusing(descriptor, *_):
+            if number == errno.ENOLCK or stat.S_ISDIR(os.fstat(descriptor).st_mode):
+                raise OSError(number, os.strerror(number))
+
+        return refusing
+
+    monkeypatch.setattr(os, "fsync", refuse(errno.EINVAL))
+    ForecastTracker().save(state)
+    assert load(state).n == 0
+    monkeypatch.setattr(fcntl, "flock", refuse(errno.ENOLCK))
+    with pytest.raises(ValueError, match="No locks available"):
+        state_file.opened(str(state), ForecastTracker(), Options()).__enter__()

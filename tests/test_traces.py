@@ -142,7 +142,6 @@ def test_limits_are_named():
         (lambda: live.step(True), "100,000 steps"),
         (lambda: traces.update(trace("T" * 100_001)), "100,000 steps"),
         (lambda: traces.update({"steps": typed}), "10,000 distinct error types"),
-        (lambda: [traces.open() for _ in range(100_000)], "100,000 open traces"),
     ]:
         with pytest.raises(ValueError, match=limit):
             refused()

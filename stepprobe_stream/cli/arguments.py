@@ -6,25 +6,25 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
-from stepprobe_stream import __version__, cells, limits, values
-from stepprobe_stream.errors import UsageError
-from stepprobe_stream.guard import COMPILED
-from stepprobe_stream.inputs.layout import FORMATS
+from stepprobe_stream import __version__
+from stepprobe_stream.core import limits, values
+from stepprobe_stream.core.errors import UsageError
+from stepprobe_stream.core.order import COMPILED
+from stepprobe_stream.kinds import KINDS
+from stepprobe_stream.reading.formats import FORMATS
+from stepprobe_stream.reading.options import text_encoding
 
-COMMANDS = {
-    "forecasts": "score probability forecasts",
-    "traces": "find where reasoning traces break",
-    "compare": "tell which of two forecasters is better",
+COMMANDS = {kind.command: kind.purpose for kind in KINDS.values()} | {
     "report": "print one report from saved states",
     "demo": "run a simulated duel loop and simulated traces",
 }
 EPILOG = (
     "exit status: 0 all read, 1 some records rejected, 2 wrong usage or unreadable input, "
-    "3 --fail-on fired, 130 or 143 interrupted, 141 stdout closed"
+    "3 --fail-on fired, 129, 130 or 143 interrupted, 141 stdout closed"
 )
 
 
-class Options(argparse.Namespace):
+class Arguments(argparse.Namespace):
     """An option that a command does not have counts as not given."""
 
     files = save = p = scale = outcome = check = provenance = by = None  # type: Any
@@ -39,7 +39,7 @@ class Parser(argparse.ArgumentParser):
         raise UsageError(f"{message} (see {self.prog} --help)")
 
 
-def parse(arguments: list[str]) -> Options:
+def parse(arguments: list[str]) -> Arguments:
     # A fixed width spares argparse an import of shutil on every run.
     layout = partial(argparse.HelpFormatter, width=88, max_help_position=30)
     parser = Parser(
@@ -56,7 +56,7 @@ def parse(arguments: list[str]) -> Options:
                 name, help=summary, description=summary, epilog=EPILOG, formatter_class=layout
             )
             _add_options(command, name)
-    options, stray = parser.parse_known_args(arguments, Options())
+    options, stray = parser.parse_known_args(arguments, Arguments())
     if any(word.startswith("-") and word != "-" for word in stray) or (
         stray and options.command == "demo"
     ):
@@ -109,7 +109,7 @@ def _add_field_options(add: Callable[..., Any], name: str) -> None:
         "compare": "a probability; give it twice, for the first and the second forecaster",
     }
     add("--p", action="append", metavar="FIELD", help=where[name])
-    add("--scale", choices=cells.SCALES, help="how --p is written, if not from 0 to 1")
+    add("--scale", choices=values.SCALES, help="how --p is written, if not from 0 to 1")
     if name != "traces":
         add("--outcome", metavar="FIELD", help="what happened (default chose_a)")
     if name == "forecasts":
@@ -120,7 +120,7 @@ def _add_field_options(add: Callable[..., Any], name: str) -> None:
 
 
 def _add_reading_options(add: Callable[..., Any]) -> None:
-    encoding = _checked(values.text_encoding, bool, "a text encoding such as cp1252")
+    encoding = _checked(text_encoding, bool, "a text encoding such as cp1252")
     add("--format", choices=FORMATS, help="where the content does not settle it")
     add("--encoding", type=encoding, default="utf-8", help="of the text (default utf-8)")
     add("--strict", action="store_true", help="stop at the first bad record")

@@ -4,9 +4,9 @@ from typing import Any
 
 import msgspec
 
-from stepprobe_stream.feeds.options import FILE
 from stepprobe_stream.group_report import GroupReport
 from stepprobe_stream.groups import GroupBy
+from stepprobe_stream.reading.options import FILE
 from stepprobe_stream.traces.report import delta
 from stepprobe_stream.traces.tracker import TraceTracker
 

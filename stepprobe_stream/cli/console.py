@@ -1,13 +1,13 @@
 """Standard output and standard error, and the live view that shares a terminal with them."""
 
+import errno
 import os
 import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from stepprobe_stream.errors import UsageError, escaped
-from stepprobe_stream.reading.job import Interrupted
-from stepprobe_stream.reports import Report
+from stepprobe_stream.core.errors import UsageError, escaped
+from stepprobe_stream.core.reports import Report
 
 if TYPE_CHECKING:
     from stepprobe_stream.views.live.screen import Screen
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 STDIN, STDOUT, STDERR = 0, 1, 2
 
 
-class StdoutClosed(Interrupted):
+class StdoutClosed(Exception):
     pass
 
 
@@ -25,6 +25,7 @@ class Console:
     def __init__(self, reports_to_stderr: bool = False) -> None:
         self.results = STDERR if reports_to_stderr else STDOUT
         self.screen: Screen | None = None
+        self.failure: Exception | None = None  # of stdout; it ends the input, not the counting
 
     def say(self, message: str) -> None:
         self._write_text(STDERR, f"stepprobe-stream: {escaped(message)}\n")
@@ -34,19 +35,22 @@ class Console:
 
     def write(self, content: bytes, descriptor: int = STDOUT) -> None:
         if descriptor == STDOUT and sys.stdout is None:
-            raise StdoutClosed
-        if descriptor == STDERR and sys.stderr is None:
+            self.failure = StdoutClosed()
+        if self.failure if descriptor == STDOUT else sys.stderr is None:
             return
         try:
             rest = memoryview(content)
             while rest:
                 rest = rest[os.write(descriptor, rest) :]
         except OSError as error:
-            if descriptor == STDERR:  # nobody is left to tell
-                return
-            if isinstance(error, BrokenPipeError):
-                raise StdoutClosed from None
-            raise UsageError(f"cannot write to stdout: {error.strerror}") from None
+            if descriptor == STDOUT:  # of stderr, nobody is left to tell
+                is_closed = error.errno in (errno.EPIPE, errno.EINVAL)  # the latter on Windows
+                cause = f"cannot write to stdout: {error.strerror}"
+                self.failure = StdoutClosed() if is_closed else UsageError(cause)
+
+    def check(self) -> None:
+        if self.failure is not None:
+            raise self.failure
 
     def draw(self, report: Report, fraction: float | None) -> None:
         if self.screen is None:

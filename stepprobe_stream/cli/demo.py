@@ -2,7 +2,8 @@
 
 import textwrap
 
-from stepprobe_stream import ForecastTracker, TraceTracker, simulation
+from stepprobe_stream import ForecastTracker, TraceTracker
+from stepprobe_stream.cli import simulation
 from stepprobe_stream.views import sentences
 from stepprobe_stream.views.layout import Table, figure, span
 from stepprobe_stream.views.text import table
@@ -24,7 +25,7 @@ def run() -> None:
 def _show_duels() -> None:
     _say("== Duels ==")
     _say(
-        "A river model learns a hidden taste from A-or-B duels. It asks about the pairs it is "
+        "A model learns a hidden taste from A-or-B duels. It asks about the pairs it is "
         "least sure of, and draws one in ten at random as a check. Each forecast is scored "
         "before the model learns from the answer. Skill is 0 for a coin and 1 for perfect."
     )

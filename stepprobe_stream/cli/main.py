@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import signal
 import sys
 
 from stepprobe_stream.cli.signals import Signals
@@ -15,15 +14,14 @@ def main() -> int:
 
     from stepprobe_stream.cli import arguments, status
     from stepprobe_stream.cli.console import Console, StdoutClosed
-    from stepprobe_stream.errors import StepprobeError
+    from stepprobe_stream.core.errors import StepprobeError
 
     console = Console()
     try:
         options = arguments.parse(sys.argv[1:])
         console = Console(reports_to_stderr=bool(options.tee))
         if options.command == "demo":
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGPIPE):
-                signal.signal(number, signal.SIG_DFL)  # it has nothing to save
+            signals.restore()  # it has nothing to save
             from stepprobe_stream.cli import demo
 
             demo.run()
@@ -36,7 +34,7 @@ def main() -> int:
 
         return signals.status_or(scoring.run(options, console, signals))
     except StdoutClosed:
-        return status.STDOUT_CLOSED
+        return signals.status_or(status.STDOUT_CLOSED)
     except StepprobeError as error:
         console.say(str(error))
     except OSError as error:
@@ -45,4 +43,4 @@ def main() -> int:
         console.say("out of memory")
     except Exception as error:
         console.say(f"internal error, please report it: {error!r}")
-    return status.FAILED
+    return signals.status_or(status.FAILED)

@@ -4,18 +4,19 @@ import os
 from contextlib import closing
 from typing import Any
 
-from stepprobe_stream.cli.arguments import Options
+from stepprobe_stream.accumulator import load
+from stepprobe_stream.cli.arguments import Arguments
 from stepprobe_stream.cli.console import Console
 from stepprobe_stream.cli.publisher import Publisher
 from stepprobe_stream.cli.status import FAILED, OK
-from stepprobe_stream.errors import MergeError, StateError, UsageError
-from stepprobe_stream.loading import load
+from stepprobe_stream.core.errors import MergeError, StateError, UsageError
+from stepprobe_stream.groups import members_of
 
 
-def run(options: Options, console: Console) -> int:
+def run(options: Arguments, console: Console) -> int:
     if options.save is not None and os.path.lexists(options.save):
         raise UsageError(f"--save {options.save}: this file exists, and is left alone")
-    total = _merged(options.files)
+    total = _merged(options.files, console)
     problems = []
     with closing(Publisher(options, console, total)) as publisher:
         if options.save is not None:
@@ -26,19 +27,24 @@ def run(options: Options, console: Console) -> int:
         problems += publisher.finish()
     for problem in problems:
         console.say(problem)
-    return FAILED if problems else OK
+    return FAILED if problems or publisher.has_failed else OK
 
 
-def _merged(paths: list[str]) -> Any:
+def _merged(paths: list[str], console: Console) -> Any:
     total = None
     holders: dict[object, str] = {}
     for path in paths:
         state = load(path)
         marks: dict[object, str] = dict.fromkeys(
-            [os.path.realpath(path), *state.intake.origins], "are the same state, or share a past"
+            [os.path.realpath(path), *state.ledger.origins], "are the same state, or share a past"
         )
-        for source, bookmark in state.intake.bookmarks.items():
-            marks[source, bookmark.inode, str(state.intake.fields)] = f"have both read {source}"
+        fields = str(sorted(((state.ledger.options or {}) | {"encoding": ""}).items()))
+        for read in state.ledger.bookmarks:
+            if (read.length or read.samples) and not read.is_passed_over:
+                for sign in filter(None, [read.path, read.opening]):
+                    marks[read.stamp[0], sign, fields] = f"have both read {read.path}"
+        if len(paths) > 1 and any(getattr(each, "drift_at", None) for each in members_of(state)):
+            console.say(f"{path}: its drift alarm had fired, and the merge resets it")
         for mark, overlap in marks.items():
             if mark in holders:
                 raise StateError(
@@ -59,5 +65,5 @@ def _merged(paths: list[str]) -> Any:
 
 
 def _compared(state: Any) -> list[str]:
-    names = (state.intake.fields or {}).get("p")
+    names = (state.ledger.options or {}).get("p")
     return names if isinstance(names, list) else []

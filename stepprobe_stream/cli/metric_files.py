@@ -8,30 +8,29 @@ from typing import Any
 
 import msgspec
 
-from stepprobe_stream.cli.arguments import Options
-from stepprobe_stream.errors import UsageError
-from stepprobe_stream.feeds.options import FILE, TAGS
-from stepprobe_stream.state.file import write_atomically
+from stepprobe_stream.cli.arguments import Arguments
+from stepprobe_stream.core.errors import UsageError
+from stepprobe_stream.reading.formats.chunks import COMPRESSED_ENDING
+from stepprobe_stream.reading.options import FILE, TAGS
 
 
-def write_metric_files(records: list[dict[str, Any]], options: Options) -> None:
-    """Write all the files, or refuse before writing any."""
+def metric_files(records: list[dict[str, Any]], options: Arguments) -> dict[str, bytes]:
+    """The path and content of each, or a refusal of all."""
     rows_of_file = Counter(record["group"][FILE] for record in records)
-    planned: dict[str, dict[str, Any]] = {}
+    planned: dict[str, bytes] = {}
     for record in records:
         source = record["group"][FILE]
         path = os.path.join(options.output, _name(record, options, rows_of_file[source] > 1))
         if path in planned:
             raise UsageError(f"{path}: two reports would share this name; rename one input")
         _check_replaceable(path, record)
-        planned[path] = record
-    for path, record in planned.items():
-        write_atomically(path, msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+        planned[path] = msgspec.json.format(msgspec.json.encode(record)) + b"\n"
+    return planned
 
 
-def _name(record: dict[str, Any], options: Options, is_mixed: bool) -> str:
+def _name(record: dict[str, Any], options: Arguments, is_mixed: bool) -> str:
     group = dict(record["group"])
-    stem = os.path.splitext(os.path.basename(group.pop(FILE)).removesuffix(".gz"))[0]
+    stem = os.path.splitext(COMPRESSED_ENDING.sub("", os.path.basename(group.pop(FILE))))[0]
     tags = [options.model, options.quant]
     if is_mixed:
         tags = [record[tag] for tag in TAGS] + [

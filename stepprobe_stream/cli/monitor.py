@@ -5,15 +5,13 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from stepprobe_stream.cli.arguments import Options
-from stepprobe_stream.cli.console import STDERR, STDIN, STDOUT, Console
-from stepprobe_stream.cli.keeper import Keeper
+from stepprobe_stream.cli.arguments import Arguments
+from stepprobe_stream.cli.console import STDERR, STDIN, STDOUT
 from stepprobe_stream.cli.publisher import Publisher
 from stepprobe_stream.cli.signals import Signals
-from stepprobe_stream.errors import StateError
-from stepprobe_stream.group_report import GroupReport
-from stepprobe_stream.reading.job import Interrupted, Job, Listener
-from stepprobe_stream.reading.reader import Reader
+from stepprobe_stream.core.errors import StateError
+from stepprobe_stream.groups import GroupBy, members_of
+from stepprobe_stream.reading.options import Observer
 
 SAVE_SECONDS = 0.5
 SAVE_SHARE = 0.25
@@ -22,7 +20,7 @@ FIRST_DRAW_SECONDS = 0.5
 CHECKED_ONE_BY_ONE = 4096  # after this many forecasts, --fail-on looks at every 64th
 
 
-class AlarmFired(Interrupted):
+class AlarmFired(Exception):
     pass
 
 
@@ -43,48 +41,34 @@ class Chore:
             self.due = began + max(self.period, (time.process_time() - spent) / self.share)
 
 
-class Monitor(Listener):
+class Monitor(Observer):
+    run: Any
+
     def __init__(
-        self,
-        options: Options,
-        job: Job,
-        publisher: Publisher,
-        keeper: Keeper | None,
-        signals: Signals,
+        self, options: Arguments, publisher: Publisher, state: Any, signals: Signals
     ) -> None:
-        self.options, self.publisher, self.keeper, self.signals = (
-            options,
-            publisher,
-            keeper,
-            signals,
-        )
-        self.console: Console = publisher.console
+        self.options, self.publisher, self.state, self.signals = options, publisher, state, signals
+        self.console, accumulator = publisher.console, publisher.accumulator
         self.every = options.every
         self.tee = self.console.write if options.tee else None
-        self.watch = self.check_alarms if options.fail_on else None
-        self.reader = Reader(publisher.accumulator, job, self)
-        self.saved_at: tuple[int, int] | None = None
+        self.watch = self.look_at if options.fail_on or options.plot else None
+        needs = {"every": options.every, "fail-on": options.fail_on, "tee": options.tee}
+        self.needs_order = next(filter(needs.get, needs), None)
+        self.prefers_order = bool(options.plot) and isinstance(accumulator, GroupBy)
+        members = members_of(accumulator) if options.fail_on else []
+        self.already_up = {(member, name) for member in members for name in self.alarms(member)}
+        self.next_points: dict[Any, int] = {}
+        self.saved_at: object = None
         self.save_failure: StateError | None = None
-        self.next_point = 1
         self.chores = []
-        if keeper is not None:
+        if state is not None:
             self.chores.append(Chore(self.save_if_changed, SAVE_SECONDS, SAVE_SHARE, SAVE_SECONDS))
         if options.interval is not None:
-            self.chores.append(Chore(self.publish, options.interval, 0.5, options.interval))
-        if self._has_room_for_a_view():
-            self.chores.append(Chore(self.draw, DRAW_SECONDS, 0.03, FIRST_DRAW_SECONDS))
-
-    def _has_room_for_a_view(self) -> bool:
-        options = self.options
+            self.chores.append(Chore(self.on_every, options.interval, 0.5, options.interval))
         is_typing = os.isatty(STDIN) and "-" in options.files
         is_scrolling = options.tee and os.isatty(STDOUT)
-        return os.isatty(STDERR) and not (
-            options.json or options.quiet or is_typing or is_scrolling
-        )
-
-    @property
-    def is_interrupted(self) -> bool:  # type: ignore[override]
-        return self.signals.number is not None
+        if os.isatty(STDERR) and not (options.json or options.quiet or is_typing or is_scrolling):
+            self.chores.append(Chore(self.draw, DRAW_SECONDS, 0.03, FIRST_DRAW_SECONDS))
 
     def on_rejected(self, name: str, unit: str, number: int, cause: str) -> None:
         self.console.say(f"{name}, {unit} {number}: {cause}")
@@ -92,70 +76,62 @@ class Monitor(Listener):
     def on_note(self, note: str) -> None:
         self.console.say(note)
 
-    def next_pause(self) -> int:
-        taken = self.reader.feed.taken
-        pauses = [(taken // self.every + 1) * self.every] if self.every else []
-        if self.publisher.history is not None:
-            pauses.append(max(taken + 1, self.next_point))
-        return min(pauses, default=-1)
+    def on_every(self) -> None:
+        if not (self.run.has_wrong_scale or self.console.failure):
+            self.publisher.publish(is_final=False)
 
-    def on_pause(self) -> None:
-        if self.every and self.reader.feed.taken % self.every == 0:
-            self.publish()
-        self.on_progress()
-
-    def on_progress(self, is_quiet: bool = False) -> None:
-        if self.signals.wants_stop(is_quiet):
-            raise Interrupted
-        self.remember()
+    def on_progress(self) -> None:
         for chore in self.chores:
             chore.do_if_due()
 
-    def publish(self) -> None:
-        if not self.reader.feed.has_wrong_scale:
-            self.publisher.publish(is_final=False)
-
-    def remember(self) -> None:
-        """Add a point to the plot's history each time the count has grown by a few percent."""
-        taken, history = self.reader.feed.taken, self.publisher.history
-        if history is not None and taken >= self.next_point:
-            history.add(report := self.publisher.report())
-            groups = len(report) if isinstance(report, GroupReport) else 1
-            self.next_point = taken + max(groups, taken // 24 if groups < 50 else taken)
+    def wants_stop(self, is_quiet: bool = False) -> bool:
+        return self.signals.wants_stop(is_quiet) or self.console.failure is not None
 
     def draw(self) -> None:
-        if self.reader.feed.has_wrong_scale:
+        if self.run.has_wrong_scale:
             self.console.close_screen()
         else:
-            self.console.draw(self.publisher.report(), self.reader.fraction)
+            self.console.draw(self.publisher.report(), self.run.fraction)
 
-    def check_alarms(self, tracker: Any, is_final: bool = False) -> None:
-        fail_on, n = self.options.fail_on, tracker.n
-        alarm = None
-        if "drift" in fail_on and tracker.drift_at is not None:
-            alarm = f"drift: the alarm fired at forecast {tracker.drift_at:,}"
-        elif "miscalibration" in fail_on and (is_final or n <= CHECKED_ONE_BY_ONE or n % 64 == 0):
-            alarm = (hint := tracker.hint) and f"miscalibration: {hint} after {n:,} forecasts"
-        if alarm and not self.reader.feed.has_wrong_scale:
-            raise AlarmFired(f"--fail-on {alarm}")
+    def look_at(self, member: Any) -> int:
+        """Check a group's alarms, and add to its curve each time it has grown by a few percent."""
+        waits, size, ledger = [], member.size, self.run.ledger
+        if self.publisher.history is not None:
+            if size >= self.next_points.get(member, 0):
+                self.publisher.history.add_group(
+                    member.group, member.report(alpha=self.options.alpha)
+                )
+                self.next_points[member] = size + 1 + size // 24
+            waits.append(self.next_points[member] - size)
+        if self.options.fail_on:
+            is_suspect = self.run.has_wrong_scale or 100 * ledger.bad_outcomes > ledger.records
+            for name, alarm in self.alarms(member).items():
+                if (member, name) not in self.already_up and not is_suspect:
+                    raise AlarmFired(alarm)
+            waits.append(1 if member.n < CHECKED_ONE_BY_ONE else 64 - member.n % 64)
+        return int(min(waits))
+
+    def alarms(self, member: Any) -> dict[str, str]:
+        """Those of --fail-on that are up, each with its message."""
+        up = {}
+        if "drift" in self.options.fail_on and member.drift_at is not None:
+            up["drift"] = f"the alarm fired at forecast {member.drift_at:,}"
+        if "miscalibration" in self.options.fail_on and (hint := member.hint):
+            up["miscalibration"] = f"{hint} after {member.n:,} forecasts"
+        return {name: f"--fail-on {name}: {message}" for name, message in up.items()}
 
     def save_if_changed(self) -> None:
-        feed = self.reader.feed
-        if self.saved_at != (feed.taken, feed.rejected):
+        if self.saved_at != self.run.ledger.records:
             self.save()
 
     def save(self) -> None:
         """A failure is told once and tried again, since the run's scores are still good."""
-        if self.keeper is None:
+        if self.state is None:
             return
-        feed = self.reader.feed
         try:
-            if feed.has_wrong_scale:
-                self.keeper.roll_back()
-            else:
-                self.reader.store()
-                self.keeper.save()
-            self.saved_at, self.save_failure = (feed.taken, feed.rejected), None
+            self.run.settle()
+            self.state.save(is_void=self.run.has_wrong_scale)
+            self.saved_at, self.save_failure = self.run.ledger.records, None
         except StateError as error:
             if self.save_failure is None:
                 self.console.say(str(error))

@@ -2,18 +2,21 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from stepprobe_stream.cli.arguments import Options
+from stepprobe_stream.cli.arguments import Arguments
 from stepprobe_stream.cli.console import Console
-from stepprobe_stream.errors import UsageError, listed
-from stepprobe_stream.extras import require
-from stepprobe_stream.feeds.options import TAGS, UNKNOWN
+from stepprobe_stream.core.errors import UsageError, listed
+from stepprobe_stream.core.extras import require
+from stepprobe_stream.core.reports import Report
+from stepprobe_stream.core.state.file import write_atomically
 from stepprobe_stream.group_report import GroupReport
 from stepprobe_stream.groups import GroupBy, template_of
-from stepprobe_stream.reports import Report
+from stepprobe_stream.reading.options import TAGS, UNKNOWN
 
 if TYPE_CHECKING:
     from stepprobe_stream.integrations.tensorboard import ScalarLog
@@ -23,9 +26,10 @@ if TYPE_CHECKING:
 class Publisher:
     """Making one checks its options, so that a mistake shows before any input is read."""
 
-    def __init__(self, options: Options, console: Console, accumulator: Any) -> None:
+    def __init__(self, options: Arguments, console: Console, accumulator: Any) -> None:
         self.options, self.console, self.accumulator = options, console, accumulator
-        self.has_traces = hasattr(template_of(accumulator), "n_problems")
+        self.has_traces = template_of(accumulator).kind == "traces"
+        self.has_failed = False
         self.history: History | None = None
         self.scalars: ScalarLog | None = None
         if not self.has_traces and (options.max_depth or options.baseline):
@@ -39,6 +43,15 @@ class Publisher:
             from stepprobe_stream.integrations import tensorboard
 
             self.scalars = tensorboard.ScalarLog(options.tensorboard)
+
+    @contextmanager
+    def _writing(self, path: str) -> Iterator[None]:
+        """A file that cannot be written is named, and the rest goes on."""
+        try:
+            yield
+        except OSError as error:
+            self.has_failed = True
+            self.console.say(f"{path}: not written ({error.strerror or error})")
 
     def _prepare_plot(self, path: str) -> None:
         require("matplotlib", "plot")
@@ -72,7 +85,10 @@ class Publisher:
     def publish(self, is_final: bool) -> Report:
         report = self.report()
         if self.scalars is not None:
-            self.scalars.write(report)
+            scalars, self.scalars = self.scalars, None
+            with self._writing(scalars.path):
+                scalars.write(report)
+                self.scalars = scalars
         if self.options.json:
             lines = [_json_line(record) for record in self.records(report, is_final)]
             self.console.write(b"".join(lines), self.console.results)
@@ -109,11 +125,13 @@ class Publisher:
         """Give the final report in every form asked for, and return what went wrong."""
         options = self.options
         report = self.publish(is_final=True)
+        self.console.check()
         if self.history is not None:
             from stepprobe_stream.views.plots import save_figure
 
             self.history.add(report)
-            save_figure(report, options.plot, self.history)
+            with self._writing(options.plot):
+                save_figure(report, options.plot, self.history)
         if not (isinstance(report, GroupReport) and report):
             return []
         if options.baseline is not None:
@@ -121,9 +139,11 @@ class Publisher:
             if options.baseline not in quants:
                 return [f"--baseline {options.baseline}: the quantizations are {listed(quants)}"]
         if options.output is not None and is_whole:
-            from stepprobe_stream.cli.metric_files import write_metric_files
+            from stepprobe_stream.cli.metric_files import metric_files
 
-            write_metric_files(self.records(report, is_final=True), options)
+            for path, content in metric_files(self.records(report, is_final=True), options).items():
+                with self._writing(path):
+                    write_atomically(path, content)
         return []
 
     def close(self) -> None:

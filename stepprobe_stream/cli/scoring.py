@@ -4,16 +4,17 @@ import os
 from contextlib import ExitStack, closing
 
 from stepprobe_stream.cli import setup
-from stepprobe_stream.cli.arguments import Options
-from stepprobe_stream.cli.console import Console, StdoutClosed
-from stepprobe_stream.cli.keeper import Keeper
+from stepprobe_stream.cli.arguments import Arguments
+from stepprobe_stream.cli.console import Console
 from stepprobe_stream.cli.monitor import AlarmFired, Monitor
 from stepprobe_stream.cli.publisher import Publisher
 from stepprobe_stream.cli.signals import Signals
 from stepprobe_stream.cli.status import ALARM, FAILED, OK, REJECTED
-from stepprobe_stream.errors import StepprobeError
-from stepprobe_stream.reading.job import SHOWN_REJECTIONS, Interrupted
-from stepprobe_stream.state.lock import locked
+from stepprobe_stream.core.errors import StepprobeError
+from stepprobe_stream.groups import members_of
+from stepprobe_stream.kinds import imported
+from stepprobe_stream.reading.options import SHOWN_REJECTIONS
+from stepprobe_stream.reading.run import Run
 
 AMBIGUOUS_FFS = (
     "--fp16-ffs is refused: the steps' indexes are not their positions 0, 1, 2, ..., so it could "
@@ -21,65 +22,59 @@ AMBIGUOUS_FFS = (
 )
 
 
-def run(options: Options, console: Console, signals: Signals) -> int:
+def run(options: Arguments, console: Console, signals: Signals) -> int:
     if not options.files and options.diagnosis is None:
         options.files = ["-"]
-    job = setup.job_of(options)
-    accumulator = setup.empty_accumulator(options)
+    reading, accumulator = setup.reading_options(options), setup.empty_accumulator(options)
     with ExitStack() as stack:
-        keeper = None
+        state = None
         if options.state is not None:
-            stack.enter_context(locked(options.state))
-            keeper = Keeper(options.state, accumulator, job.fields)
-            accumulator = keeper.accumulator
+            opened = imported("cli.state_file:opened")
+            state = stack.enter_context(opened(options.state, accumulator, reading))
+            accumulator = state.accumulator
         publisher = stack.enter_context(closing(Publisher(options, console, accumulator)))
-        monitor = Monitor(options, job, publisher, keeper, signals)
-        inputs = setup.chosen_inputs(options, job, monitor)
+        monitor = Monitor(options, publisher, state, signals)
+        monitor.run = Run(accumulator, reading, monitor)
+        paths = setup.chosen_inputs(options)
         if options.output is not None:
             os.makedirs(options.output, exist_ok=True)
         if "-" in options.files and os.isatty(0):
             console.say("reading records from the keyboard; Ctrl-D ends them")
-        return _conclude(monitor, _read(monitor, inputs))
-
-
-def _read(monitor: Monitor, inputs: list[tuple[str, str]]) -> Exception | None:
-    """Read to the end, or return what stopped the reading."""
-    try:
-        monitor.reader.read(inputs)
-        for member in monitor.reader.feed.members() if monitor.watch else ():
-            monitor.check_alarms(member, is_final=True)
-    except (Interrupted, StepprobeError) as stop:
-        return stop
-    finally:
-        monitor.console.close_screen()
-    return None
+        stop = None
+        try:
+            monitor.run.read(paths)
+        except (AlarmFired, StepprobeError) as error:
+            stop = error
+        finally:
+            console.close_screen()
+        return _conclude(monitor, stop)
 
 
 def _conclude(monitor: Monitor, stop: Exception | None) -> int:
-    feed, console = monitor.reader.feed, monitor.console
-    has_failed = isinstance(stop, StepprobeError)
-    if has_failed and not (feed.taken or feed.rejected):
-        raise stop  # type: ignore[misc]
-    monitor.save()
-    if isinstance(stop, StdoutClosed):
+    run, console, publisher = monitor.run, monitor.console, monitor.publisher
+    if isinstance(stop, StepprobeError) and not (run.taken or run.rejected):
         raise stop
-    if feed.rejected:
-        unshown = feed.rejected - SHOWN_REJECTIONS
+    monitor.save()
+    console.check()
+    if run.rejected:
+        unshown = run.rejected - SHOWN_REJECTIONS
         more = f", {unshown:,} more than are named above" if unshown > 0 else ""
-        console.say(f"rejected: {feed.rejected:,}{more}")
-    elif not feed.taken:
-        console.say("no new records" if monitor.keeper else "no records in the input")
-    problems = [str(stop)] if has_failed else []
-    problems += feed.problems_of_the_run()
-    if monitor.publisher.has_ambiguous_ffs:
-        problems.append(AMBIGUOUS_FFS)
+        console.say(f"rejected: {run.rejected:,}{more}")
+    elif not run.taken:
+        console.say("no new records" if monitor.state else "no records in the input")
+    problems = [str(stop)] if isinstance(stop, StepprobeError) else []
+    problems += run.problems() + [AMBIGUOUS_FFS] * publisher.has_ambiguous_ffs
+    alarms = [str(stop)] if isinstance(stop, AlarmFired) else []
     try:
-        if not feed.has_wrong_scale:
-            problems += monitor.publisher.finish(is_whole=stop is None and not problems)
+        if not run.has_wrong_scale:
+            if stop is None and monitor.options.fail_on:
+                alarms = [
+                    a for each in members_of(run.accumulator) for a in monitor.alarms(each).values()
+                ]
+            is_whole = stop is None and not problems and monitor.signals.number is None
+            problems += publisher.finish(is_whole)
     finally:
-        for problem in problems:
+        for problem in problems + alarms[:1]:
             console.say(problem)
-    if isinstance(stop, AlarmFired):
-        console.say(str(stop))
-        return ALARM
-    return FAILED if problems or monitor.save_failure else REJECTED if feed.rejected else OK
+    has_failed = problems or monitor.save_failure or publisher.has_failed
+    return ALARM if alarms else FAILED if has_failed else REJECTED if run.rejected else OK

@@ -1,4 +1,4 @@
-"""SIGINT and SIGTERM end a run between two records, never inside one."""
+"""SIGINT, SIGTERM and SIGHUP end a run's input, so that all it has taken is still counted."""
 
 import os
 import signal
@@ -11,8 +11,15 @@ class Signals:
     def __init__(self) -> None:
         self.number: int | None = None
         self.deadline = 0.0
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._on_signal)
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK"):
+            number = getattr(signal, name, None)
+            if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # nohup
+                signal.signal(number, self._on_signal)
+
+    def restore(self) -> None:
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGPIPE"):
+            if hasattr(signal, name):
+                signal.signal(getattr(signal, name), signal.SIG_DFL)
 
     def _on_signal(self, number: int, frame: object) -> None:
         if self.number is None:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from stepprobe_stream import values
 from stepprobe_stream.accumulator import DEFAULT_ALPHA, Accumulator, chosen_alpha
+from stepprobe_stream.core import values
+from stepprobe_stream.core.state.schema import ComparisonState
 from stepprobe_stream.forecasts.comparison_report import ComparisonReport, comparison_report
-from stepprobe_stream.forecasts.paired import PairedScorer
-from stepprobe_stream.state.schema import ComparisonState, Intake
+from stepprobe_stream.forecasts.scorer import PairedScorer
 
 
 class Comparison(PairedScorer, Accumulator):
@@ -18,10 +18,16 @@ class Comparison(PairedScorer, Accumulator):
     (-0.1875, None)
     """
 
+    kind = "comparison"
+
     def __init__(self, alpha: float = DEFAULT_ALPHA) -> None:
         self._alpha = values.error_level(alpha)
         super().__init__()
-        self.intake = Intake()
+        self._begin()
+
+    @property
+    def size(self) -> int:
+        return self.n + self.unscored
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -37,15 +43,13 @@ class Comparison(PairedScorer, Accumulator):
 
     def update_many(self, y_true: Any, first: Any, second: Any) -> None:
         """Score columns of paired forecasts, all or none."""
-        from stepprobe_stream.forecasts.columns import paired_columns
+        from stepprobe_stream.forecasts.columns import add_pairs
 
-        ys, ps, qs = paired_columns(y_true, first, second)
-        with self.guard:
-            self.add_rows(ys.data, ps.data, qs.data)
+        add_pairs(self, y_true, first, second)
 
     def report(self, *, alpha: float | None = None) -> ComparisonReport:
         with self.guard:
-            return comparison_report(self, chosen_alpha(alpha, self._alpha), self.rejected)
+            return comparison_report(self, chosen_alpha(alpha, self._alpha))
 
     def __repr__(self) -> str:
         return f"<{self.describe()}: n={self.n}, difference={self.difference}>"

@@ -1,11 +1,14 @@
 """The report of a comparison."""
 
-from stepprobe_stream.forecasts.paired import PairedScorer
-from stepprobe_stream.inference import intervals
-from stepprobe_stream.reports import Interval, Report, ratio
+from typing import Any
+
+from stepprobe_stream import inference
+from stepprobe_stream.core.reports import Interval, Report, ratio
 
 
 class ComparisonReport(Report, frozen=True):
+    kind = "comparison"
+
     n: int
     brier_first: float | None
     brier_second: float | None
@@ -15,15 +18,16 @@ class ComparisonReport(Report, frozen=True):
     alpha: float
     unscored: int
     rejected: int
+    biased: bool = False
 
 
-def comparison_report(sums: PairedScorer, alpha: float, rejected: int) -> ComparisonReport:
+def comparison_report(sums: Any, alpha: float) -> ComparisonReport:
     difference = ratio(sums.first_sum - sums.second_sum, sums.n)
     interval = winner = None
     if difference is not None:
-        margin = intervals.mixture_bound(sums.squared_difference, alpha) / sums.n
+        margin = inference.mixture_bound(sums.squared_difference, alpha) / sums.n
         interval = (max(-1.0, difference - margin), min(1.0, difference + margin))
-        if abs(difference) > margin:
+        if abs(difference) > margin and not sums.source.is_biased:
             winner = "first" if difference < 0 else "second"
     return ComparisonReport(
         n=sums.n,
@@ -34,5 +38,6 @@ def comparison_report(sums: PairedScorer, alpha: float, rejected: int) -> Compar
         winner=winner,
         alpha=alpha,
         unscored=sums.unscored,
-        rejected=rejected,
+        rejected=sums.rejected,
+        biased=sums.source.is_biased,
     )

@@ -1,13 +1,13 @@
 """The sums that a window of forecasts keeps."""
 
+from stepprobe_stream.core.state.schema import CalibrationState
 from stepprobe_stream.forecasts.report import ForecastWindow, check_scores_of, scores_of
-from stepprobe_stream.forecasts.sums import Calibration
-from stepprobe_stream.state.schema import CalibrationState
+from stepprobe_stream.forecasts.sums import Axis, Calibration
 
 
 class RecentSums:
-    def __init__(self, bins: int) -> None:
-        self.overall, self.checks = Calibration(bins), Calibration(bins)
+    def __init__(self, axis: Axis) -> None:
+        self.overall, self.checks = Calibration(axis), Calibration(axis)
 
     def add_item(self, item: tuple[float, float, bool]) -> None:
         y, p, is_check = item

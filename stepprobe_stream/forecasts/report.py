@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
+from stepprobe_stream import inference
+from stepprobe_stream.core.reports import Interval, Report, ratio
 from stepprobe_stream.forecasts.sums import Calibration, ForecastSums
-from stepprobe_stream.inference import evidence, intervals, isotonic
-from stepprobe_stream.reports import Interval, Report, ratio
 
 
 class Bin(Report, frozen=True):
@@ -65,6 +65,8 @@ class ForecastWindow(Scores, frozen=True):
 class ForecastReport(ForecastWindow, frozen=True):
     """The lifetime scores, with intervals and a verdict that stay valid when watched."""
 
+    kind = "forecasts"
+
     bins: tuple[BinWithInterval, ...]
     check_bins: tuple[BinWithInterval, ...]
     by_provenance: tuple[ProvenanceScores, ...]
@@ -84,13 +86,16 @@ class ForecastReport(ForecastWindow, frozen=True):
     cancelled: int
     rejected: int
     window: ForecastWindow | None
+    expired: int = 0
+    biased: bool = False
+    drift_since: int = 0
 
 
-def expected_calibration_error(rows: evidence.Rows) -> float | None:
+def expected_calibration_error(rows: inference.Rows) -> float | None:
     return ratio(sum([abs(y - p) for _, p, y, _ in rows]), sum([row[0] for row in rows]))
 
 
-def bin_reports(rows: evidence.Rows, alpha: float | None = None) -> tuple[Bin, ...]:
+def bin_reports(rows: inference.Rows, alpha: float | None = None) -> tuple[Bin, ...]:
     size = len(rows)
     reports: list[Bin] = []
     for j, (n, p_sum, y_sum, _) in enumerate(rows):
@@ -98,14 +103,14 @@ def bin_reports(rows: evidence.Rows, alpha: float | None = None) -> tuple[Bin, .
         if alpha is None:
             reports.append(Bin(*figures))
         else:
-            interval = intervals.rate_interval(y_sum, n, alpha / size)
+            interval = inference.rate_interval(y_sum, n, alpha / size)
             reports.append(BinWithInterval(*figures, interval))
     return tuple(reports)
 
 
-def scores_of(scores: Calibration, bins: int = 0, alpha: float | None = None) -> dict[str, Any]:
+def scores_of(scores: Calibration, alpha: float | None = None) -> dict[str, Any]:
     """The fields of `Scores`. With `alpha`, the bins have intervals."""
-    n, brier, rows = scores.count(0), scores.brier(0), scores.bins.rows(bins)
+    n, brier, rows = scores.count(0), scores.brier(0), scores.bins.rows()
     base_rate = ratio(sum([row[2] for row in rows]), n)
     uncertainty = 0.0 if base_rate is None else base_rate * (1.0 - base_rate)
     excess = sum([((y - p) ** 2 - squares) / (m - 1) for m, p, y, squares in rows if m >= 2])
@@ -134,26 +139,28 @@ def check_scores_of(checks: Calibration) -> dict[str, Any]:
     }
 
 
-def verdict_of(sums: ForecastSums, alpha: float) -> tuple[float | None, str | None]:
+def verdict_of(
+    sums: ForecastSums, alpha: float, is_biased: bool
+) -> tuple[float | None, str | None]:
     """The log evidence of miscalibration and, once that is decisive, the hint."""
-    if not sums.overall.count(0):
+    if is_biased or not sums.overall.count(0):
         return None, None
-    log_evidence, hint = evidence.weigh(sums.overall.bins.rows(10))
-    return log_evidence, hint if evidence.is_decisive(log_evidence, alpha) else None
+    log_evidence, hint = inference.weigh(sums.evidence.rows())
+    return log_evidence, hint if inference.is_decisive(log_evidence, alpha) else None
 
 
-def lifetime_scores_of(sums: ForecastSums, alpha: float) -> dict[str, Any]:
+def lifetime_scores_of(sums: ForecastSums, alpha: float, is_biased: bool) -> dict[str, Any]:
     """The fields of `ForecastReport` that come from the sums."""
     overall, checks = sums.overall, sums.checks
-    scores = scores_of(overall, checks.bins.size, alpha)
-    brier_interval = intervals.brier_interval(
+    scores = scores_of(overall, alpha)
+    brier_interval = inference.brier_interval(
         overall.count(0), overall.brier_sum(0), sums.spread, sums.squared_noise, alpha
     )
-    pool_interval = intervals.pool_brier_interval(
+    pool_interval = inference.pool_brier_interval(
         checks.count(0), checks.brier_sum(0), sums.check_squared_excess, alpha
     )
-    log_evidence, hint = verdict_of(sums, alpha)
-    cells = sums.occupied_cells()
+    log_evidence, hint = verdict_of(sums, alpha, is_biased)
+    buckets = sums.occupied_buckets()
     return {
         **scores,
         **check_scores_of(checks),
@@ -170,8 +177,8 @@ def lifetime_scores_of(sums: ForecastSums, alpha: float) -> dict[str, Any]:
         "log_evidence": log_evidence,
         "miscalibrated": hint is not None,
         "hint": hint,
-        "decomposition": _decomposed(cells, scores) if cells else None,
-        "auc": isotonic.roc_area(cells),
+        "decomposition": _decomposed(buckets, scores) if buckets else None,
+        "auc": inference.roc_area(buckets),
     }
 
 
@@ -179,8 +186,8 @@ def _as_skill(brier: Interval | None) -> Interval | None:
     return None if brier is None else (1.0 - 4.0 * brier[1], 1.0 - 4.0 * brier[0])
 
 
-def _decomposed(cells: isotonic.Cells, scores: dict[str, Any]) -> Decomposition:
+def _decomposed(buckets: inference.Buckets, scores: dict[str, Any]) -> Decomposition:
     brier, unc = scores["brier"], scores["base_rate"] * (1.0 - scores["base_rate"])
     # The exact fit beats both the forecasts and a constant; the histogram's may fall just short.
-    recalibrated = min(isotonic.recalibrated_brier_sum(cells) / scores["n"], brier, unc)
+    recalibrated = min(inference.recalibrated_brier_sum(buckets) / scores["n"], brier, unc)
     return Decomposition(mcb=brier - recalibrated, dsc=unc - recalibrated, unc=unc)

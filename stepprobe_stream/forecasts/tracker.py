@@ -1,19 +1,17 @@
 """The forecast tracker."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from stepprobe_stream import limits, values
-from stepprobe_stream.accumulator import DEFAULT_ALPHA, Accumulator, check_ids, chosen_alpha
-from stepprobe_stream.forecasts.drift import DriftAlarm
+from stepprobe_stream.accumulator import DEFAULT_ALPHA, Accumulator, chosen_alpha
+from stepprobe_stream.core import limits, values
+from stepprobe_stream.core.order import Window
+from stepprobe_stream.core.state.schema import ForecastTrackerState, restored_id, saved_id
 from stepprobe_stream.forecasts.recent import RecentSums
 from stepprobe_stream.forecasts.report import ForecastReport, lifetime_scores_of, verdict_of
-from stepprobe_stream.forecasts.scorer import ForecastScorer
-from stepprobe_stream.state.schema import ForecastTrackerState, Intake
-from stepprobe_stream.window import Window
-
-if TYPE_CHECKING:
-    from stepprobe_stream.forecasts.columns import ForecastColumns
+from stepprobe_stream.forecasts.scorer import DriftAlarm, ForecastScorer
+from stepprobe_stream.forecasts.sums import even_axis
+from stepprobe_stream.kinds import imported
 
 
 class ForecastTracker(ForecastScorer, Accumulator):
@@ -31,6 +29,8 @@ class ForecastTracker(ForecastScorer, Accumulator):
     (2, 0.15625, 0.0)
     """
 
+    kind = "forecasts"
+
     def __init__(
         self,
         bins: int = 5,
@@ -42,9 +42,16 @@ class ForecastTracker(ForecastScorer, Accumulator):
         self._window = values.window_size(window)
         self._drift = values.flag(drift, "drift")
         self._alpha = values.error_level(alpha)
-        super().__init__(self._bins)
-        self.intake = Intake()
-        self._reset_order()
+        super().__init__(even_axis(self._bins))
+        self._begin()
+
+    @property
+    def size(self) -> int:
+        return self.n + self.pending + self.unscored + self.cancelled + self.in_flight.expired
+
+    @property
+    def drift_at(self) -> int | None:
+        return None if self.alarm is None or self.source.is_biased else self.alarm.drift_at
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -58,17 +65,17 @@ class ForecastTracker(ForecastScorer, Accumulator):
     @property
     def pending_ids(self) -> list[Any]:
         with self.guard:
-            return list(self.waiting)
+            return [forecast.id for forecast in self.in_flight.entries.values()]
 
     @property
     def log_evidence(self) -> float | None:
         with self.guard:
-            return verdict_of(self.sums, self._alpha)[0]
+            return verdict_of(self.sums, self._alpha, self.source.is_biased)[0]
 
     @property
     def hint(self) -> str | None:
         with self.guard:
-            return verdict_of(self.sums, self._alpha)[1]
+            return verdict_of(self.sums, self._alpha, self.source.is_biased)[1]
 
     @property
     def miscalibrated(self) -> bool:
@@ -78,37 +85,21 @@ class ForecastTracker(ForecastScorer, Accumulator):
         self, y_true: Any, y_pred: Any, random_check: Any = False, provenance: Any = "duel"
     ) -> None:
         """Score columns of forecasts, all or none. Each tag is one value or a column."""
-        import stepprobe_stream.forecasts.columns as columns
-
-        self.add_columns(columns.ForecastColumns.of(y_true, y_pred, random_check, provenance))
-
-    def add_columns(self, columns: "ForecastColumns") -> None:
-        # Many rows are summed aside, so that a bad one changes nothing and readers never wait.
-        aside = None if columns.is_one_chunk else columns.summed(self._bins).dump()
-        with self.guard:
-            before = self.n
-            if aside is None:
-                columns.add_to(self.sums, 0, len(columns.ps))
-            else:
-                self.sums.check_room(aside.provenances)
-                self.sums.add_state(aside)
-            if self.recent is not None:
-                skipped = max(0, len(columns.ps) - self.recent.size)
-                if skipped:
-                    self.recent.skip(skipped)
-                for row in columns.rows(skipped):
-                    self.recent.push(row)
-            if self.alarm is not None:
-                for n, (y, p, _) in enumerate(columns.rows(0), before + 1):
-                    self.alarm.add(y, p, n)
+        columns = imported("forecasts.columns:ForecastColumns")  # numpy takes long to import
+        columns.of(y_true, y_pred, random_check, provenance).add_to(self)
 
     def report(self, *, alpha: float | None = None) -> ForecastReport:
         """Every figure as of now. `alpha` overrides the tracker's, except for the drift alarm."""
         with self.guard:
             return ForecastReport(
-                **lifetime_scores_of(self.sums, chosen_alpha(alpha, self._alpha)),
+                **lifetime_scores_of(
+                    self.sums, chosen_alpha(alpha, self._alpha), self.source.is_biased
+                ),
+                biased=self.source.is_biased,
+                expired=self.in_flight.expired,
                 drift=self._drift,
                 drift_at=self.drift_at,
+                drift_since=self.alarm.since if self.alarm else 0,
                 unscored=self.unscored,
                 pending=self.pending,
                 cancelled=self.cancelled,
@@ -121,9 +112,9 @@ class ForecastTracker(ForecastScorer, Accumulator):
 
     def _reset_order(self) -> None:
         if self._window is not None:
-            self.recent = Window(self._window, partial(RecentSums, self._bins))
+            self.recent = Window(self._window, partial(RecentSums, even_axis(self._bins)))
         if self._drift:
-            self.alarm = DriftAlarm(self._alpha)
+            self.alarm = DriftAlarm(self._alpha, self.n)
 
     def _dump(self) -> ForecastTrackerState:
         sums = self.sums.dump()
@@ -132,9 +123,10 @@ class ForecastTracker(ForecastScorer, Accumulator):
             sums=sums,
             unscored=self.unscored,
             cancelled=self.cancelled,
+            expired=self.in_flight.expired,
             pending=[
-                (key, p, is_check, sums.provenances[slot - 1])
-                for key, (p, is_check, slot) in self.waiting.items()
+                (saved_id(each.id), each.p, each.is_check, sums.provenances[each.slot - 1])
+                for each in self.in_flight.entries.values()
             ],
             window=[] if self.recent is None else list(self.recent.items),
             window_position=0 if self.recent is None else self.recent.position,
@@ -143,19 +135,20 @@ class ForecastTracker(ForecastScorer, Accumulator):
 
     def _check_state(self, state: ForecastTrackerState) -> None:
         self.sums.check_room(state.sums.provenances)
-        check_ids(self.waiting, [frozen[0] for frozen in state.pending], "pending forecasts")
+        self.in_flight.check_merge([restored_id(frozen[0]) for frozen in state.pending])
 
     def _add_state(self, state: ForecastTrackerState) -> None:
         self.sums.add_state(state.sums)
         self.unscored += state.unscored
         self.cancelled += state.cancelled
+        self.in_flight.expired += state.expired
         for key, p, is_check, provenance in state.pending:
-            self.forecast(values.restored_id(key), p, is_check, provenance)
+            self.forecast(restored_id(key), p, is_check, provenance)
 
     def _restore_order(self, state: ForecastTrackerState) -> None:
         if self.recent is not None:
-            for _, p, _ in state.window:  # the kernel trusts p to find its bin
-                values.probability(p, "p")
-            self.recent.restore(list(state.window), state.window_position)
+            # The kernel trusts p to find its bin.
+            items = [(y, values.probability(p, "p"), check) for y, p, check in state.window]
+            self.recent.restore(items, state.window_position)
         if self.alarm is not None and state.drift is not None:
             self.alarm.restore(state.drift)

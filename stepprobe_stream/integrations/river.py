@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any
 
 from river.metrics.base import BinaryMetric
 
-from stepprobe_stream import limits, values
-from stepprobe_stream.errors import BadValueError, shown
+from stepprobe_stream.core import limits, values
+from stepprobe_stream.core.errors import BadValueError, shown
+from stepprobe_stream.core.state.schema import BinsState
 from stepprobe_stream.forecasts.report import expected_calibration_error
-from stepprobe_stream.forecasts.sums import Bins
+from stepprobe_stream.forecasts.sums import Bins, even_axis
 
 __all__ = ["ECE", "Brier", "BrierSkill"]
 
@@ -18,10 +20,11 @@ class _RevertibleBins:
     """The kernel's bins, with weights and taking back, in a form that river can copy and pickle."""
 
     def __init__(self, size: int, held: int = 0, state: list[float] | None = None) -> None:
-        self.bins = Bins(size)
+        self.bins = Bins(even_axis(size))
         self.held = held
-        if state is not None:
-            self.bins.add_state(state)
+        if state is not None:  # each bin's weight and three sums
+            sums = [state[at::4] for at in range(4)]
+            self.bins.add_state(BinsState(list(self.bins.axis.edges), sums[0], *sums))
 
     def add(self, y: float, p: float, weight: float) -> None:
         """A negative weight takes a forecast back."""
@@ -29,7 +32,7 @@ class _RevertibleBins:
             raise BadValueError("there is no forecast to revert")
         self.held += 1 if weight > 0 else -1
         if not self.held:
-            self.bins = Bins(self.bins.size)  # subtracting would leave rounding residue
+            self.bins = Bins(self.bins.axis)  # subtracting would leave rounding residue
         elif y == 0.5:
             self.bins.add(1.0, p, weight / 2)
             self.bins.add(0.0, p, weight / 2)
@@ -37,7 +40,7 @@ class _RevertibleBins:
             self.bins.add(y, p, weight)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _RevertibleBins, (self.bins.size, self.held, self.bins.dump())
+        return _RevertibleBins, (self.bins.axis.size, self.held, [*chain(*self.bins.rows())])
 
 
 class _BinnedMetric(BinaryMetric):
@@ -48,10 +51,12 @@ class _BinnedMetric(BinaryMetric):
     """
 
     _fmt = ".6f"
+    _knows_pos_val = True  # until then, a misspelt one would score as perfect
 
     def __init__(self, bins: int, pos_val: Any) -> None:
         super().__init__(pos_val=pos_val)
         self._sums = _RevertibleBins(bins)
+        self._knows_pos_val = pos_val is True
 
     @property
     def requires_labels(self) -> bool:
@@ -69,10 +74,18 @@ class _BinnedMetric(BinaryMetric):
 
     def __repr__(self) -> str:
         value = format(self.get(), self._fmt) if self._sums.held else "no forecasts yet"
+        if self._sums.held and not self._knows_pos_val:
+            value = f"pos_val {self.pos_val!r} has not been seen"
         return f"{type(self).__name__}: {value}"
 
+    def _loss(self, mean: float | None) -> float:
+        """The worst if there is none. Rounding in a revert can push a mean just out of [0, 1]."""
+        return min(1.0, max(0.0, mean)) if mean is not None and self._knows_pos_val else 1.0
+
     def _add(self, y_true: Any, y_pred: Any, w: float, sign: float) -> None:
+        is_seen = self._knows_pos_val or y_true == self.pos_val
         if isinstance(y_pred, (dict, Mapping)):
+            is_seen = is_seen or self.pos_val in y_pred
             if not y_pred:  # an untrained model has made no forecast
                 return
             y_pred = y_pred.get(self.pos_val, 0.0)
@@ -81,6 +94,7 @@ class _BinnedMetric(BinaryMetric):
         weight = w if type(w) is float else values.number(w, "w")
         if not 0.0 <= weight < math.inf:
             raise BadValueError(f"w must be a finite weight of 0 or more, not {shown(w)}")
+        self._knows_pos_val = bool(is_seen)
         if weight:
             self._sums.add(y, p, sign * weight)
 
@@ -95,7 +109,7 @@ class _BinnedMetric(BinaryMetric):
 
 
 class Brier(_BinnedMetric):
-    """The mean squared error of the probability of `pos_val`: 0 is perfect, a coin gets 0.25.
+    """The Brier score of the probability of `pos_val`: 0 is perfect, a coin gets 0.25.
 
     >>> metric = Brier()
     >>> metric.update(True, {True: 0.75, False: 0.25})
@@ -108,7 +122,7 @@ class Brier(_BinnedMetric):
 
     def get(self) -> float:
         weight, _, _, squares = self._sums.bins.rows()[0]
-        return _loss(squares / weight if weight > 0 else None)
+        return self._loss(squares / weight if weight > 0 else None)
 
 
 class BrierSkill(Brier):
@@ -142,9 +156,4 @@ class ECE(_BinnedMetric):
         super().__init__(self.bins, pos_val)
 
     def get(self) -> float:
-        return _loss(expected_calibration_error(self._sums.bins.rows()))
-
-
-def _loss(mean: float | None) -> float:
-    """The worst loss if there is none. Rounding in a revert can push a mean just out of [0, 1]."""
-    return 1.0 if mean is None else min(1.0, max(0.0, mean))
+        return self._loss(expected_calibration_error(self._sums.bins.rows()))

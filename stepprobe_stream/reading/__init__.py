@@ -1,1 +1,1 @@
-"""Drives inputs through a feed, in one pass or in shards."""
+"""From bytes to sums: `formats` makes records of bytes, `records` makes updates, `run` drives."""

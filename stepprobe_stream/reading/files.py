@@ -3,24 +3,21 @@
 import copy
 import logging
 import os
-from collections.abc import Sequence
 from typing import Any, TypeVar
 
-from stepprobe_stream import cells, limits, values
 from stepprobe_stream.accumulator import Accumulator
-from stepprobe_stream.errors import BadValueError, InputError, escaped, shown
-from stepprobe_stream.feeds.options import Fields
-from stepprobe_stream.inputs.layout import FORMATS
-from stepprobe_stream.reading.job import Job, Listener
-from stepprobe_stream.reading.paths import inputs_of
-from stepprobe_stream.reading.reader import Reader
+from stepprobe_stream.core import limits, values
+from stepprobe_stream.core.errors import BadValueError, InputError, escaped, shown
+from stepprobe_stream.reading.formats import FORMATS
+from stepprobe_stream.reading.options import Observer, Options, text_encoding
+from stepprobe_stream.reading.run import Run
 
 Kind = TypeVar("Kind", bound=Accumulator)
 
 log = logging.getLogger("stepprobe_stream")
 
 
-class LoggingListener(Listener):
+class Logger(Observer):
     def on_rejected(self, name: str, unit: str, number: int, cause: str) -> None:
         log.warning("%r, %s %d: %s", name, unit, number, cause)
 
@@ -28,16 +25,24 @@ class LoggingListener(Listener):
         log.warning("%s", escaped(note))
 
 
-def named_fields(
-    p: str | Sequence[str] = (),
-    outcome: str | None = None,
-    check: str | None = None,
-    provenance: str | None = None,
-    scale: str | None = None,
-) -> Fields:
-    if scale is not None and scale not in cells.SCALES:
-        raise BadValueError(f"scale must be one of {cells.SCALES}, not {shown(scale)}")
-    return Fields((p,) if isinstance(p, str) else tuple(p), outcome, check, provenance, scale)
+def options_of(accumulator: Any, fields: dict[str, Any], **reading: Any) -> Options:
+    if not isinstance(accumulator, Accumulator):
+        raise BadValueError(f"records go into a tracker or a Comparison, not {shown(accumulator)}")
+    for name in fields.keys() - {"p", "outcome", "check", "provenance", "scale"}:
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    for name, known in [("scale", values.SCALES), ("format", tuple(FORMATS))]:
+        if (value := (fields | reading).get(name)) is not None and value not in known:
+            raise BadValueError(f"{name} must be one of {known}, not {shown(value)}")
+    p = fields.get("p", ())
+    given: dict[str, Any] = fields | reading | {"p": (p,) if isinstance(p, str) else tuple(p)}
+    return Options(**given)
+
+
+def finished(run: Run) -> Any:
+    run.settle()
+    for problem in run.problems():
+        raise InputError(problem)
+    return run.accumulator
 
 
 def read(
@@ -55,16 +60,14 @@ def read(
     A bad record is logged and counted in `rejected`, or raised if `strict`.
     Working on a copy means that a failure halfway, or a wrong scale, spoils nothing.
     """
-    if format is not None and format not in FORMATS:
-        raise BadValueError(f"format must be one of {FORMATS}, not {shown(format)}")
     if jobs is not None:
         jobs = values.whole_number(jobs, "jobs", 1, limits.JOBS)
-    job = Job(named_fields(**fields), format, values.text_encoding(encoding), strict, jobs=jobs)
-    listener = LoggingListener()
-    inputs = inputs_of([os.fspath(path) for path in paths], job, listener)
-    reader = Reader(copy.copy(accumulator), job, listener)
-    reader.read(inputs)
-    reader.store()
-    for problem in reader.feed.problems_of_the_run():
-        raise InputError(problem)
-    return reader.accumulator  # type: ignore[no-any-return]
+    reading = {
+        "format": format,
+        "encoding": text_encoding(encoding),
+        "strict": strict,
+        "jobs": jobs,
+    }
+    run = Run(copy.copy(accumulator), options_of(accumulator, fields, **reading), Logger())
+    run.read([os.fspath(path) for path in paths])
+    return finished(run)  # type: ignore[no-any-return]

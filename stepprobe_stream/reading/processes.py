@@ -1,57 +1,59 @@
-"""Forked workers, with as much of `concurrent.futures`' interface as sharing needs.
+"""Forked workers, with as much of an Executor's interface as the scheduler needs.
 
-Importing and starting the standard pool takes a tenth of a typical run. These also end with
-their parent, even after `kill -9`, which the standard ones do not.
+The standard pool takes over a tenth of a typical run to import and start, as
+benchmarks/plumbing.py shows, and its workers outlive a parent that is killed.
 """
 
 import os
 import pickle
 import select
 import signal
-import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from queue import SimpleQueue
 from typing import Any, NoReturn
 
+from stepprobe_stream.reading.options import Observer
 
-class WorkerDiedError(Exception):
-    pass
+FITS_A_PIPE = 4096  # a longer call waits for an idle worker, or each could block on the other
 
 
-class Ticket:
-    """Stands for the answer to one call."""
+class Future:
+    """Its answer is None if the worker was lost."""
 
-    def __init__(self, pool: "Processes", call: tuple[Any, ...]) -> None:
+    def __init__(self, pool: "Processes", call: bytes) -> None:
         self.pool, self.call = pool, call
-        self.answer: bytes | Exception | None = None
+        self.is_done = False
+        self.answer: Any = None
 
     def done(self, timeout: float = 0.0) -> bool:
-        while self.answer is None and self.pool.collect(timeout):
+        while not (self.is_done or self.pool.is_broken) and self.pool.collect(timeout):
             pass
-        return self.answer is not None
+        return self.is_done or self.pool.is_broken
 
-    def result(self, timeout: float) -> bytes:
+    def result(self, timeout: float) -> Any:
         if not self.done(timeout):
             raise TimeoutError
-        if not isinstance(self.answer, bytes):
-            raise self.answer or WorkerDiedError()
+        if isinstance(self.answer, Exception):
+            raise self.answer
         return self.answer
 
 
 class Worker:
-    def __init__(self, others: list["Worker"]) -> None:
+    def __init__(self) -> None:
         their_calls, self.calls = os.pipe()
         self.answers, their_answers = os.pipe()
-        self.waiting: deque[Ticket] = deque()
-        self.pid = os.fork()
-        if self.pid == 0:
-            for worker in [self, *others]:
-                worker.hang_up()
-            _serve(their_calls, their_answers)
-        os.close(their_calls)
-        os.close(their_answers)
+        self.waiting: deque[Future] = deque()
+        try:
+            self.pid = os.fork()
+            if self.pid == 0:
+                _serve(their_calls, their_answers)
+        except OSError:
+            self.hang_up()
+            raise
+        finally:
+            os.close(their_calls)
+            os.close(their_answers)
 
     def hang_up(self) -> None:
         os.close(self.calls)
@@ -61,80 +63,101 @@ class Worker:
 class Processes:
     """Each worker has two calls at most, so a slow core is simply given fewer."""
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, observer: Observer) -> None:
+        self.count, self.observer = count, observer
         self.workers: list[Worker] = []
-        self.unsent: deque[Ticket] = deque()
+        self.unsent: deque[Future] = deque()
+        self.is_broken = False
 
-    def submit(self, function: Callable[..., bytes], *arguments: Any) -> Ticket:
-        if len(self.workers) < self.count:
-            self.workers.append(Worker(self.workers))
-        ticket = Ticket(self, (function, arguments))
-        self.unsent.append(ticket)
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        future = Future(self, pickle.dumps((function, arguments)))
+        self.unsent.append(future)
         self.collect(0.0)
-        return ticket
+        return future
 
     def collect(self, timeout: float) -> bool:
         """Hand out calls, and take the answers that are ready. True if there was one."""
-        while self.unsent:
-            worker = min(self.workers, key=lambda each: len(each.waiting))
-            if len(worker.waiting) == 2:
-                break
-            worker.waiting.append(self.unsent.popleft())
-            with suppress(BrokenPipeError):  # its answer will tell
-                _send(worker.calls, worker.waiting[-1].call)
-        busy = {worker.answers: worker for worker in self.workers if worker.waiting}
-        ready = select.select(list(busy), [], [], timeout)[0]
-        for answers in ready:
-            busy[answers].waiting.popleft().answer = _receive(answers) or WorkerDiedError()
+        try:
+            self._hand_out()
+            busy, poll = (
+                {each.answers: each for each in self.workers if each.waiting},
+                select.poll(),
+            )
+            for answers in busy:
+                poll.register(answers, select.POLLIN)
+            ready = poll.poll(1000 * timeout)
+            for answers, _ in ready:
+                future = busy[answers].waiting.popleft()
+                future.answer, future.is_done = _receive(answers), True
+        except (OSError, EOFError) as error:
+            cause = (
+                "a worker died"
+                if isinstance(error, (EOFError, BrokenPipeError))
+                else f"no worker could start ({error})"
+            )
+            if not self.is_broken:
+                self.observer.on_note(f"{cause}, so the rest is read in one process")
+            self.is_broken = True
+            return False
         return bool(ready)
 
-    def close(self) -> None:
+    def _hand_out(self) -> None:
+        while self.unsent and not self.is_broken:
+            if len(self.workers) < self.count:
+                self.workers.append(Worker())
+            worker = min(self.workers, key=lambda each: len(each.waiting))
+            if len(worker.waiting) > (len(self.unsent[0].call) < FITS_A_PIPE):
+                break
+            worker.waiting.append(self.unsent.popleft())
+            _send(worker.calls, worker.waiting[-1].call)
+
+    def on_wait(self) -> None:
+        pass
+
+    def shutdown(self) -> None:
         for worker in self.workers:
+            with suppress(OSError):  # where SIGCHLD is ignored, the dead are gone at once
+                os.kill(worker.pid, signal.SIGKILL)
             worker.hang_up()
-            os.kill(worker.pid, signal.SIGKILL)
         for worker in self.workers:
-            os.waitpid(worker.pid, 0)
+            with suppress(OSError):
+                os.waitpid(worker.pid, 0)
 
 
 def _serve(calls: int, answers: int) -> NoReturn:
-    def listen() -> None:
-        """On a thread, so that neither side can wait on the other's full pipe."""
-        while call := _receive(calls):
-            queue.put(call)
-        os._exit(0)
-
+    """Ends when the parent does, since nothing else holds the other end of `calls`."""
     try:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        queue: SimpleQueue[Any] = SimpleQueue()
-        threading.Thread(target=listen, daemon=True).start()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_IGN)  # the parent decides
+        low, high = sorted([calls, answers])
+        for first, last in [(3, low), (low + 1, high), (high + 1, os.sysconf("SC_OPEN_MAX"))]:
+            os.closerange(first, last)
         while True:
-            function, arguments = queue.get()
+            function, arguments = _receive(calls)
             try:
                 answer = function(*arguments)
+            except FileNotFoundError:  # rotated since
+                answer = None
             except Exception as error:
                 answer = error
-            _send(answers, answer)
+            _send(answers, pickle.dumps(answer))
     finally:
-        os._exit(1)
+        os._exit(0)
 
 
-def _send(descriptor: int, message: object) -> None:
-    content = pickle.dumps(message)
+def _send(descriptor: int, content: bytes) -> None:
     with open(descriptor, "wb", closefd=False) as pipe:
         pipe.write(len(content).to_bytes(8) + content)
 
 
 def _receive(descriptor: int) -> Any:
-    """The next message, or None if the other side is gone."""
-    header = _read_exactly(descriptor, 8)
-    content = header and _read_exactly(descriptor, int.from_bytes(header))
-    return pickle.loads(content) if content else None
+    return pickle.loads(_read(descriptor, int.from_bytes(_read(descriptor, 8))))
 
 
-def _read_exactly(descriptor: int, size: int) -> bytearray | None:
+def _read(descriptor: int, size: int) -> bytearray:
     content = bytearray()
-    while len(content) < size and (more := os.read(descriptor, min(size - len(content), 1 << 16))):
+    while len(content) < size:
+        if not (more := os.read(descriptor, min(size - len(content), 1 << 16))):
+            raise EOFError
         content += more
-    return content if len(content) == size else None
+    return content

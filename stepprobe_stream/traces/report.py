@@ -5,10 +5,10 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import Any
 
+from stepprobe_stream.core.reports import Interval, Report, ratio
 from stepprobe_stream.forecasts.report import Scores, scores_of
-from stepprobe_stream.inference.intervals import rate_interval
-from stepprobe_stream.reports import Interval, Report, ratio
-from stepprobe_stream.traces.counts import TraceCounts
+from stepprobe_stream.inference import rate_interval
+from stepprobe_stream.traces.steps import TraceCounts
 
 
 class DepthScores(Report, frozen=True):
@@ -54,6 +54,8 @@ class TraceWindow(Report, frozen=True):
 class TraceReport(TraceWindow, frozen=True):
     """The lifetime scores, with intervals that stay valid when watched."""
 
+    kind = "traces"
+
     alpha: float
     accuracy_interval: Interval | None
     failure_rate_interval: Interval | None
@@ -65,6 +67,8 @@ class TraceReport(TraceWindow, frozen=True):
     aborted: int
     rejected: int
     window: TraceWindow | None
+    expired: int = 0
+    biased: bool = False
 
 
 def delta(ours: float | None, baseline: float | None) -> float | None:

@@ -4,36 +4,45 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from stepprobe_stream import cells
-from stepprobe_stream.errors import BadValueError, shown
+from stepprobe_stream.core import values
+from stepprobe_stream.core.errors import BadValueError, MissingFieldError, shown
 
 KEYS = ("steps", "label", "mistake_index", "completions", "labels", "question")
 
 
-def labels_of(record: Mapping[str, Any]) -> list[Any] | None:
-    """One label for each step, or None if the record has none of the shapes."""
-    if isinstance(record.get("label"), dict) and "steps" in record["label"]:
+def steps_of(record: Mapping[str, Any], is_graded: bool) -> Any:
+    """The steps, or a label for each, of a record in any of the known shapes."""
+    steps, label = record.get("steps"), record.get("label")
+    if isinstance(label, dict) and "steps" in label:
         return _prm800k(record)
-    texts = record.get("steps")
-    if texts is None:
-        texts = record.get("completions")
-    if not isinstance(texts, list):
-        return None
-    if record.get("labels") is not None:
+    if steps is not None and not (isinstance(steps, list) and all(map(_is_text, steps[:1]))):
+        return steps
+    texts = record.get("completions") if steps is None else steps
+    if texts is not None and record.get("labels") is not None:
         return _stepwise(texts, record["labels"])
-    if "steps" in record and not math.isnan(first := cells.number(record.get("label"), "label")):
-        return _up_to_first_error(len(texts), first, "label")
-    if "mistake_index" in record:
-        first = cells.number(record["mistake_index"], "mistake_index")
+    if steps is not None and not math.isnan(first := values.cell_number(label, "label")):
+        return _up_to_first_error(len(steps), first, "label")
+    if isinstance(texts, list) and "mistake_index" in record:
+        first = values.cell_number(record["mistake_index"], "mistake_index")
         return _up_to_first_error(len(texts), first, "mistake_index")
-    return None
+    if steps is None and not is_graded:
+        raise MissingFieldError("steps")
+    if steps and not is_graded:
+        raise BadValueError("the steps are texts, with no label, labels or mistake_index")
+    return [None] * len(steps or ())
 
 
-def _stepwise(texts: list[Any], labels: Any) -> list[Any]:
+def _is_text(step: Any) -> bool:
+    return isinstance(step, str)
+
+
+def _stepwise(texts: Any, labels: Any) -> list[Any]:
     """TRL: a label beside each completion."""
+    if not isinstance(texts, list):
+        raise BadValueError(f"completions must be a list, not {shown(texts)}")
     if not isinstance(labels, list) or len(labels) != len(texts):
         raise BadValueError(f"labels must list one label for each of the {len(texts)} steps")
-    return [cells.flag(label, "labels") for label in labels]
+    return [values.cell_label(label, "labels") for label in labels]
 
 
 def _up_to_first_error(length: int, first: float, field: str) -> list[Any]:
@@ -61,7 +70,8 @@ def _prm800k(record: Mapping[str, Any]) -> list[Any]:
         labels = [{-1: False, 0: True, 1: True, None: None}[rating] for rating in ratings]
     except (LookupError, TypeError, AttributeError) as error:
         raise BadValueError(f"label is not in PRM800K's shape ({shown(error)})") from None
-    known = labels.index(False) + 1 if False in labels else len(labels)
+    is_unfinished = record["label"].get("finish_reason") in ("give_up", "bad_problem")
+    known = labels.index(False) + 1 if False in labels else 0 if is_unfinished else len(labels)
     return labels[:known] + [None] * (len(labels) - known)
 
 

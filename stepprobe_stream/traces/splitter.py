@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from stepprobe_stream.errors import BadValueError, shown
-from stepprobe_stream.traces.open_trace import OpenTrace
+from stepprobe_stream.core.errors import BadValueError, shown
+from stepprobe_stream.traces.parser import OpenTrace
 from stepprobe_stream.traces.record import Step
 
 

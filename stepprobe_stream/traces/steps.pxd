@@ -1,8 +1,8 @@
 cimport cython
+from stepprobe_stream.forecasts.sums cimport Calibration
 
 cdef int WRONG, RIGHT, UNLABELLED
 cdef Py_ssize_t MOST_STEPS
-
 cdef int code_of(label) except -1
 
 @cython.final
@@ -11,22 +11,30 @@ cdef class Steps:
     cdef bytearray labels
     cdef readonly dict probabilities
     cdef dict error_types
-
     cpdef next_index(self)
-
     @cython.locals(length=Py_ssize_t, is_last=bint, depth=Py_ssize_t)
     cpdef put(self, index, label, p, error_type)
-
     cdef append(self, index, label, p, error_type)
     cdef describe(self, index, p, error_type)
-
     @cython.locals(known=int)
     cdef amend(self, Py_ssize_t depth, int code, p, error_type)
-
     cpdef tuple cascade(self)
-
     @cython.locals(
         length=Py_ssize_t, known_length=Py_ssize_t, depth=Py_ssize_t, code=int,
         error_types=list, step_forecasts=list,
     )
     cpdef summary(self, is_correct_final, tokens)
+
+@cython.final
+cdef class TraceCounts:
+    cdef public long long n_problems, n_graded, n_correct, n_with_tokens
+    cdef public long long n_labelled, n_failed, n_renumbered, ecr_n, untyped_errors
+    cdef public double token_sum, ffs_sum, ecr_sum
+    cdef readonly list depths
+    cdef readonly dict error_types
+    cdef readonly Calibration steps
+    cpdef check_room(self, error_types)
+    @cython.locals(depth=Py_ssize_t)
+    cpdef add_item(self, trace)
+    cdef add_depths(self, Py_ssize_t ffs, Py_ssize_t known_length)
+    cdef reach(self, Py_ssize_t size)

@@ -4,19 +4,24 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from stepprobe_stream import limits, values
-from stepprobe_stream.accumulator import DEFAULT_ALPHA, Accumulator, check_ids, chosen_alpha
-from stepprobe_stream.errors import BadValueError, not_open, shown, too_many_in_flight
-from stepprobe_stream.guard import Guard
-from stepprobe_stream.reports import ratio
-from stepprobe_stream.state.schema import Intake, OpenTraceState, TraceSummary, TraceTrackerState
-from stepprobe_stream.traces.counts import TraceCounts
-from stepprobe_stream.traces.open_trace import OpenTrace
-from stepprobe_stream.traces.record import Trace, TraceReader
+from stepprobe_stream.accumulator import DEFAULT_ALPHA, Accumulator, chosen_alpha
+from stepprobe_stream.core import limits, values
+from stepprobe_stream.core.errors import BadValueError
+from stepprobe_stream.core.order import Guard, InFlight, Window
+from stepprobe_stream.core.reports import ratio
+from stepprobe_stream.core.state.schema import (
+    OpenTraceState,
+    TraceSummary,
+    TraceTrackerState,
+    restored_id,
+    saved_id,
+)
+from stepprobe_stream.traces.parser import OpenTrace, TraceParser
+from stepprobe_stream.traces.record import Trace
 from stepprobe_stream.traces.report import TraceReport, TraceWindow, delta, trace_scores_of
-from stepprobe_stream.window import Window
+from stepprobe_stream.traces.steps import TraceCounts
 
-READER = TraceReader()
+PARSER = TraceParser()
 
 
 class TraceTracker(Accumulator):
@@ -34,6 +39,8 @@ class TraceTracker(Accumulator):
     (2, 1.0, 1.0)
     """
 
+    kind = "traces"
+
     def __init__(
         self, window: int | None = None, bins: int = 5, alpha: float = DEFAULT_ALPHA
     ) -> None:
@@ -41,11 +48,14 @@ class TraceTracker(Accumulator):
         self._bins = values.whole_number(bins, "bins", 1, limits.BINS)
         self._alpha = values.error_level(alpha)
         self.guard = Guard()
-        self.intake = Intake()
         self.counts = TraceCounts(self._bins)
         self.aborted = 0
-        self._open: dict[Any, OpenTrace] = {}  # by id, or by itself if it has none
-        self._reset_order()
+        self.in_flight = InFlight("trace", "open")
+        self._begin()
+
+    @property
+    def size(self) -> int:
+        return self.n_problems + len(self.in_flight.entries) + self.aborted + self.in_flight.expired
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -53,7 +63,7 @@ class TraceTracker(Accumulator):
 
     def update(self, trace: Trace | Mapping[str, Any]) -> None:
         """Score one finished trace."""
-        self.add_summary(READER.whole(trace))
+        self.add_summary(PARSER.whole(trace))
 
     def add_summary(self, summary: TraceSummary) -> None:
         with self.guard.mutex:
@@ -63,27 +73,21 @@ class TraceTracker(Accumulator):
 
     def open(self, id: Any = None) -> OpenTrace:
         """Begin a trace. An `id` is needed only to find it again, with `resume`."""
-        key = None if id is None else values.identifier(id, "id")
+        trace = OpenTrace(id, self)
         with self.guard:
-            if key in self._open:
-                raise BadValueError(f"a trace with id {shown(key)} is already open")
-            if len(self._open) >= limits.IN_FLIGHT:
-                raise too_many_in_flight("open traces")
-            trace = OpenTrace(key, self.guard, self._close)
-            self._open[trace if key is None else key] = trace
-            return trace
+            self.in_flight.add(trace)
+        return trace
 
     def resume(self, id: Any) -> OpenTrace:
         """The open trace with this id, as after `load`."""
-        trace = self._open.get(values.identifier(id, "id"))
-        if trace is None:
-            raise not_open(id)
+        with self.guard:
+            trace: OpenTrace = self.in_flight.get(values.identifier(id, "id"))
         return trace
 
     @property
     def open_traces(self) -> list[OpenTrace]:
         with self.guard:
-            return list(self._open.values())
+            return list(self.in_flight.entries.values())
 
     @property
     def n_problems(self) -> int:
@@ -134,7 +138,9 @@ class TraceTracker(Accumulator):
                 **trace_scores_of(self.counts, max_depth, chosen_alpha(alpha, self._alpha)),
                 accuracy_delta=delta(self.accuracy, baseline_accuracy),
                 ffs_delta=delta(self.avg_ffs, baseline_ffs),
-                open=len(self._open),
+                open=len(self.in_flight.entries),
+                expired=self.in_flight.expired,
+                biased=self.source.is_biased,
                 aborted=self.aborted,
                 rejected=self.rejected,
                 window=window,
@@ -142,13 +148,6 @@ class TraceTracker(Accumulator):
 
     def __repr__(self) -> str:
         return f"<{self.describe()}: n_problems={self.n_problems}, avg_ffs={self.avg_ffs}>"
-
-    def _close(self, trace: OpenTrace, summary: TraceSummary | None) -> None:
-        if summary is None:
-            self.aborted += 1
-        else:
-            self.add_summary(summary)
-        del self._open[trace if trace.id is None else trace.id]
 
     def _reset_order(self) -> None:
         size = self._window
@@ -159,29 +158,31 @@ class TraceTracker(Accumulator):
             settings=self.settings,
             counts=self.counts.dump(),
             aborted=self.aborted,
-            open=[OpenTraceState(trace.id, trace.steps.dump()) for trace in self._open.values()],
+            expired=self.in_flight.expired,
+            open=[OpenTraceState(saved_id(t.id), t.steps.dump()) for t in self.open_traces],
             window=[] if self._recent is None else list(self._recent.items),
             window_position=0 if self._recent is None else self._recent.position,
         )
 
     def _check_state(self, state: TraceTrackerState) -> None:
         self.counts.check_room(state.counts.error_types)
-        check_ids(self._open, [trace.id for trace in state.open], "open traces")
+        self.in_flight.check_merge([restored_id(trace.id) for trace in state.open])
 
     def _add_state(self, state: TraceTrackerState) -> None:
         self.counts.add_state(state.counts)
         self.aborted += state.aborted
+        self.in_flight.expired += state.expired
         for saved in state.open:
-            trace = self.open(values.restored_id(saved.id))
+            trace = self.open(restored_id(saved.id))
             for index, label, p, error_type in saved.steps:
                 trace.step(label, p=p, error_type=error_type, index=index)
 
     def _restore_order(self, state: TraceTrackerState) -> None:
         if self._recent is not None:
-            for summary in state.window:  # the kernel trusts these to find its cells
+            for summary in state.window:  # the kernel trusts these to find its way
                 values.whole_number(summary.known_length, "length", 0, limits.STEPS)
                 values.whole_number(summary.ffs, "ffs", -1, summary.known_length - 1)
-                for depth, _, p in summary.step_forecasts:
+                for at, (depth, label, p) in enumerate(summary.step_forecasts):
                     values.whole_number(depth, "depth", 0, summary.known_length)
-                    values.probability(p, "p")
+                    summary.step_forecasts[at] = depth, label, values.probability(p, "p")
             self._recent.restore(list(state.window), state.window_position)

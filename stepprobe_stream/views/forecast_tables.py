@@ -2,26 +2,29 @@
 
 from collections.abc import Iterator
 
-from stepprobe_stream.forecasts.comparison_report import ComparisonReport
+from stepprobe_stream.core.reports import Interval
 from stepprobe_stream.forecasts.report import Bin, ForecastReport, Scores
-from stepprobe_stream.reports import Interval
 from stepprobe_stream.views import sentences
 from stepprobe_stream.views.layout import Section, Table, figure, level, printable, span
 
 
 def score_row(
-    name: str, value: float | None, n: int, interval: Interval | None = None
+    name: str, value: float | None, n: int, interval: Interval | None = None, digits: int = 4
 ) -> list[str]:
-    return [name, figure(value, 4), f"{n:,}", span(interval, 4)]
+    return [name, figure(value, digits), f"{n:,}", span(interval, digits)]
 
 
 def score_table(alpha: float, rows: list[list[str]]) -> Table:
     return Table(["score", "value", "n", f"{level(alpha)} interval"], rows)
 
 
-def forecast_sections(report: ForecastReport) -> Iterator[Section]:
+def caption(report: ForecastReport) -> str:
     lines = [sentences.headline(report), sentences.verdict(report)]
-    yield "\n".join([*lines, sentences.drift(report)] if report.drift else lines)
+    return "\n".join([*lines, sentences.drift(report)] if report.drift else lines)
+
+
+def sections(report: ForecastReport) -> Iterator[Section]:
+    yield caption(report)
     yield score_table(report.alpha, _score_rows(report))
     if report.n:
         yield bin_table("reliability", report.bins)
@@ -39,14 +42,7 @@ def forecast_sections(report: ForecastReport) -> Iterator[Section]:
     if report.window is not None:
         yield brief_table("window", report.window)
         yield bin_table("window bins", report.window.bins)
-    yield sentences.tally(
-        tied=report.ties,
-        clipped=report.clipped,
-        unscored=report.unscored,
-        pending=report.pending,
-        cancelled=report.cancelled,
-        rejected=report.rejected,
-    )
+    yield sentences.tally(report)
 
 
 def _score_rows(report: ForecastReport) -> list[list[str]]:
@@ -103,7 +99,7 @@ def bin_table(title: str, bins: tuple[Bin, ...]) -> Table:
     return Table([title, "n", "predicted", "observed", last], rows)
 
 
-def forecast_summary(report: ForecastReport) -> dict[str, str]:
+def summary(report: ForecastReport) -> dict[str, str]:
     """This report's row in a table of groups."""
     return {
         "n": f"{report.n:,}",
@@ -115,31 +111,4 @@ def forecast_summary(report: ForecastReport) -> dict[str, str]:
         "check skill": figure(report.check_skill) if report.check_n else "",
         "verdict": report.hint or "none yet",
         "drift at": "" if report.drift_at is None else f"{report.drift_at:,}",
-    }
-
-
-def comparison_sections(report: ComparisonReport) -> Iterator[Section]:
-    yield sentences.winner(report)
-    difference = [
-        figure(report.difference, 6),
-        f"{report.n:,}",
-        span(report.difference_interval, 6),
-    ]
-    rows = [
-        ["Brier of the first", figure(report.brier_first, 6), f"{report.n:,}", ""],
-        ["Brier of the second", figure(report.brier_second, 6), f"{report.n:,}", ""],
-        ["first minus second", *difference],
-    ]
-    yield score_table(report.alpha, rows)
-    yield sentences.tally(unscored=report.unscored, rejected=report.rejected)
-
-
-def comparison_summary(report: ComparisonReport) -> dict[str, str]:
-    return {
-        "n": f"{report.n:,}",
-        "first": figure(report.brier_first, 4),
-        "second": figure(report.brier_second, 4),
-        "difference": figure(report.difference, 4),
-        "interval": span(report.difference_interval, 4),
-        "better": report.winner or "too early",
     }

@@ -2,18 +2,19 @@
 
 from typing import Any
 
-from stepprobe_stream.reports import Report
-from stepprobe_stream.views.scores import Point, kind_of, largest, members, point, records
+from stepprobe_stream.core.reports import Report
+from stepprobe_stream.views.scores import Point, kind_of, members, point, records
 
 POINTS = 256
-GROUPS = 48
+FEWEST_POINTS = 16
+GROUPS = 48  # with more, each keeps fewer points
 
 
 class History:
     """The scores that have an interval, as they stood in each report added.
 
-    It follows the first 48 groups it meets, and thins each score evenly to 256 points, always
-    keeping the first and the latest.
+    It follows every group, and thins each score evenly to at most 256 points, always keeping the
+    first and the latest.
 
     >>> from stepprobe_stream import ForecastTracker
     >>> duels, history = ForecastTracker(), History()
@@ -25,20 +26,19 @@ class History:
     """
 
     def __init__(self) -> None:
-        self.latest: dict[Any, Any] = {}  # the last report of each group followed
-        self.group_count = 0  # followed or not
+        self.latest: dict[Any, Any] = {}  # the last report of each group
         self._series: dict[tuple[Any, str], _Series] = {}
 
     def add(self, report: Report) -> None:
-        groups = members(report)
-        self.group_count = len(groups)
-        if room := GROUPS - len(self.latest):
-            self.latest |= largest({k: v for k, v in groups.items() if k not in self.latest}, room)
-        for key in self.latest.keys() & groups.keys():
-            member = self.latest[key] = groups[key]
-            for score in kind_of(member).scores:
-                if now := point(member, score):
-                    self._series.setdefault((key, score), _Series()).add(now)
+        for key, member in members(report).items():
+            self.add_group(key, member)
+
+    def add_group(self, key: Any, report: Report) -> None:
+        self.latest[key] = report
+        most = max(FEWEST_POINTS, POINTS * GROUPS // max(GROUPS, len(self.latest)))
+        for score in kind_of(report).scores:
+            if now := point(report, score):
+                self._series.setdefault((key, score), _Series()).add(now, most)
 
     def points(self, score: str, group: Any = None) -> list[Point]:
         """`n`, `value` and `interval` of one score, oldest first. `group` is a group's key."""
@@ -61,12 +61,12 @@ class _Series:
         self.stride = 1
         self.added = 0
 
-    def add(self, point: Point) -> None:
+    def add(self, point: Point, most: int) -> None:
         if self.points and point.n == self.points[-1].n:
             return  # a stream that stands still must not thin its own past away
         if (self.added - 1) % self.stride:
             self.points.pop()
-        if len(self.points) == POINTS:
+        while len(self.points) >= most:
             del self.points[1::2]
             self.stride *= 2
         self.points.append(point)

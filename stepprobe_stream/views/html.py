@@ -2,7 +2,7 @@
 
 from html import escape
 
-from stepprobe_stream.reports import Report
+from stepprobe_stream.core.reports import Report
 from stepprobe_stream.views.layout import Table
 from stepprobe_stream.views.sections import sections_of
 

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from stepprobe_stream.errors import escaped
-from stepprobe_stream.reports import Interval
+from stepprobe_stream.core.errors import escaped
+from stepprobe_stream.core.reports import Interval
 
 
 class Table(NamedTuple):

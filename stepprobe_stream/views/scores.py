@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable
 from heapq import nlargest
 from typing import Any, NamedTuple
 
-from stepprobe_stream.errors import BadValueError
-from stepprobe_stream.forecasts.comparison_report import ComparisonReport
-from stepprobe_stream.forecasts.report import ForecastReport
+from stepprobe_stream.core.errors import BadValueError
+from stepprobe_stream.core.reports import Interval, Report
 from stepprobe_stream.group_report import GroupReport
-from stepprobe_stream.reports import Interval, Report
+from stepprobe_stream.kinds import KINDS, Kind
 from stepprobe_stream.traces.report import TraceReport
 from stepprobe_stream.views.sentences import ENOUGH
 
@@ -24,20 +23,6 @@ TITLES = {
 }
 
 
-class Kind(NamedTuple):
-    """What a kind of report counts, and the keys of its scores that have an interval."""
-
-    noun: str
-    scores: tuple[str, ...]
-
-
-KINDS: dict[type, Kind] = {
-    ForecastReport: Kind("forecast", ("skill", "check_skill", "brier")),
-    TraceReport: Kind("trace", ("failure_rate", "accuracy", "ecr")),
-    ComparisonReport: Kind("forecast", ("difference",)),
-}
-
-
 class Point(NamedTuple):
     """A score after `n` records."""
 
@@ -47,9 +32,9 @@ class Point(NamedTuple):
 
 
 def kind_of(report: object) -> Kind:
-    if type(report) not in KINDS:
+    if not (isinstance(report, Report) and report.kind):
         raise BadValueError(f"this needs a tracker's report(), not a {type(report).__name__}")
-    return KINDS[type(report)]
+    return KINDS[report.kind]
 
 
 def members(report: Report) -> dict[Any, Any]:

@@ -1,46 +1,40 @@
 """Any report as a list of sentences and tables, which the text and HTML views lay out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
 
-from stepprobe_stream.forecasts.comparison_report import ComparisonReport
-from stepprobe_stream.forecasts.report import ForecastReport
+from stepprobe_stream.core.reports import Report
 from stepprobe_stream.group_report import GroupReport, key_parts
-from stepprobe_stream.reports import Report
-from stepprobe_stream.views import forecast_tables, sentences
+from stepprobe_stream.kinds import KINDS, imported
+from stepprobe_stream.views import sentences
 from stepprobe_stream.views.layout import Section, Table, printable
 
 DETAILED_GROUPS = 12
 
 
 def sections_of(report: Report) -> list[Section]:
+    members = report.values() if isinstance(report, GroupReport) else [report]
+    warnings: list[Section] = [sentences.BIASED] * any(getattr(m, "biased", 0) for m in members)
     if isinstance(report, GroupReport):
         sections = _group_sections(report)
     else:
-        sections = _views_of(report)[0](report)
-    return [section for section in sections if section]
+        sections = tables_of(report).sections(report) if report.kind else _part_sections(report)
+    return warnings + [section for section in sections if section]
 
 
-def group_label(key: Any, width: int = 0) -> str:
-    return printable(" / ".join(map(str, key_parts(key))), width)
+def tables_of(report: Report) -> Any:
+    return imported(KINDS[report.kind].tables)
 
 
-def _views_of(
-    report: Report,
-) -> tuple[Callable[[Any], Iterator[Section]], Callable[[Any], dict[str, str]]]:
-    """What lays out this kind of report in full, and what makes one row of it."""
-    if isinstance(report, ForecastReport):
-        return forecast_tables.forecast_sections, forecast_tables.forecast_summary
-    if isinstance(report, ComparisonReport):
-        return forecast_tables.comparison_sections, forecast_tables.comparison_summary
-    from stepprobe_stream.traces.report import TraceReport
-    from stepprobe_stream.views import trace_tables
-
-    if isinstance(report, TraceReport):
-        return trace_tables.trace_sections, trace_tables.trace_summary
-    return _part_sections, lambda _: {}
+def group_label(key: Any, width: int = 0, among: Iterable[Any] = ()) -> str:
+    """Without the fields that are unknown in every group that it stands `among`."""
+    keys = [key_parts(each) for each in (key, *among)]
+    known = [
+        part for at, part in enumerate(keys[0]) if any(k[at : at + 1] != ("unknown",) for k in keys)
+    ]
+    return printable(" / ".join(map(str, known or keys[0][:1])), width)
 
 
 def _part_sections(part: Report) -> Iterator[Section]:
@@ -56,7 +50,7 @@ def _group_sections(report: GroupReport) -> Iterator[Section]:
         for key, member in report.items():
             tags = [f"{printable(k)}: {printable(v, 60)}" for k, v in report.group(key).items()]
             yield f"== {', '.join(tags)} =="
-            yield from sections_of(member)
+            yield from tables_of(member).sections(member)
     if len(report) > 1:
         yield "== All groups =="
         yield _comparison_table(report)
@@ -72,7 +66,7 @@ def _notes_on_undefined(report: GroupReport) -> Iterator[Section]:
 
 
 def _comparison_table(report: GroupReport) -> Table:
-    summaries = [_views_of(member)[1](member) for member in report.values()]
+    summaries = [tables_of(member).summary(member) for member in report.values()]
     columns = [name for name in summaries[0] if any(summary[name] for summary in summaries)]
     fields = list(report.group(next(iter(report))))
     rows = [

@@ -1,10 +1,16 @@
 """What a report says, in a sentence. Every view uses these words."""
 
-from stepprobe_stream.forecasts.comparison_report import ComparisonReport
+from typing import Any
+
 from stepprobe_stream.forecasts.report import ForecastReport
-from stepprobe_stream.views.layout import counted, figure, level, span
+from stepprobe_stream.views.layout import counted, figure, span
 
 ENOUGH = 20
+TALLIED = ("ties", "clipped", "unscored", "pending", "cancelled", "open", "aborted", "expired")
+BIASED = (
+    "No verdict: over 1% of the records were rejected for their outcome's value, so the rest is a "
+    "biased sample. Say what the values mean with --positive, --negative, --tie or --skip"
+)
 FAULTS = {
     "overconfident": "overconfident (the probabilities are too extreme)",
     "underconfident": "underconfident (the probabilities stay too near one half)",
@@ -29,24 +35,23 @@ def headline(report: ForecastReport) -> str:
 
 
 def verdict(report: ForecastReport) -> str:
+    if report.biased:
+        return "Verdict: none, on a biased sample"
     if report.hint is None:
         return "Verdict: no evidence of miscalibration yet"
     return f"Verdict: {FAULTS[report.hint]}"
 
 
 def drift(report: ForecastReport) -> str:
+    if report.drift_at is None and report.drift_since:
+        return f"Drift: no alarm since a merge reset it, at forecast {report.drift_since:,}"
     if report.drift_at is None:
         return "Drift: no alarm yet"
     return f"Drift: the alarm fired at forecast {report.drift_at:,}"
 
 
-def winner(report: ComparisonReport) -> str:
-    pairs = counted(report.n, "forecast")
-    if report.winner is None:
-        return f"Too early to say which forecaster is better, after {pairs}"
-    return f"The {report.winner} forecaster is better, at {level(report.alpha)} after {pairs}"
-
-
-def tally(**counts: int) -> str:
+def tally(*reports: Any, rejected: int | None = None) -> str:
     """The counts that are not zero."""
-    return ", ".join(f"{n:,} {name}" for name, n in counts.items() if n)
+    counts = {name: sum([getattr(report, name, 0) for report in reports]) for name in TALLIED}
+    counts["rejected"] = reports[0].rejected if rejected is None else rejected
+    return ", ".join(f"{n:,} {name.replace('ties', 'tied')}" for name, n in counts.items() if n)

@@ -11,7 +11,7 @@ DEPTH_ROWS = 16
 NO_ECR = "ECR is undefined: no failed trace has a labelled step after its first failure."
 
 
-def trace_headline(report: TraceReport) -> str:
+def caption(report: TraceReport) -> str:
     traces = counted(report.n_problems, "trace")
     if not report.n_labelled:
         return f"{traces}, with no labelled step"
@@ -23,8 +23,8 @@ def trace_headline(report: TraceReport) -> str:
     )
 
 
-def trace_sections(report: TraceReport) -> Iterator[Section]:
-    yield trace_headline(report)
+def sections(report: TraceReport) -> Iterator[Section]:
+    yield caption(report)
     yield score_table(report.alpha, _score_rows(report))
     if report.n_failed and report.ecr is None:
         yield NO_ECR
@@ -42,9 +42,9 @@ def trace_sections(report: TraceReport) -> Iterator[Section]:
         yield brief_table("step calibration", report.step_calibration)
         yield bin_table("step reliability", report.step_calibration.bins)
     if report.window is not None:
-        summary = _window_summary(report.window)
-        yield Table(["", *summary], [["window", *summary.values()]])
-    yield sentences.tally(open=report.open, aborted=report.aborted, rejected=report.rejected)
+        row = _window_summary(report.window)
+        yield Table(["", *row], [["window", *row.values()]])
+    yield sentences.tally(report)
 
 
 def _score_rows(report: TraceReport) -> list[list[str]]:
@@ -111,7 +111,7 @@ def _window_summary(scores: TraceWindow) -> dict[str, str]:
     }
 
 
-def trace_summary(report: TraceReport) -> dict[str, str]:
+def summary(report: TraceReport) -> dict[str, str]:
     """This report's row in a table of groups. A column that is blank throughout is left out."""
     tokens, accuracy, ffs = report.avg_token_count, report.accuracy_delta, report.ffs_delta
     return {

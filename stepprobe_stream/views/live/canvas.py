@@ -5,7 +5,7 @@ from itertools import groupby
 from rich.segment import Segment
 from rich.style import Style
 
-from stepprobe_stream.reports import Interval
+from stepprobe_stream.core.reports import Interval
 from stepprobe_stream.views.live.lines import FAINT, Line, Space
 
 FRAME_ROWS = 3  # the title, the axis and its labels

@@ -35,11 +35,11 @@ def reliability(report: ForecastReport, space: Space) -> list[Line]:
     ]
     points = []
     for name, bins, glyph, style in series:
-        for cell in bins:
-            if cell.predicted is not None and cell.observed is not None and cell.interval:
-                canvas.span(cell.predicted, cell.interval, glyphs.upright, style)
-                points.append((cell.predicted, cell.observed, glyph, style))
-        if any(cell.n for cell in bins):
+        for bin in bins:
+            if bin.predicted is not None and bin.observed is not None and bin.interval:
+                canvas.span(bin.predicted, bin.interval, glyphs.upright, style)
+                points.append((bin.predicted, bin.observed, glyph, style))
+        if any(bin.n for bin in bins):
             title.insert(1, Segment(f"  {glyph} {name}", style))
     for point in points:  # last, so that no interval hides a point
         canvas.mark(*point)

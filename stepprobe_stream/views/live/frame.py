@@ -1,22 +1,20 @@
 """One frame of the live view: a rule, the report, and a line of counts."""
 
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from rich.segment import Segment
 
+from stepprobe_stream.core.reports import Report
 from stepprobe_stream.group_report import GroupReport
-from stepprobe_stream.reports import Report
+from stepprobe_stream.kinds import imported
 from stepprobe_stream.views import sentences
 from stepprobe_stream.views.history import History
 from stepprobe_stream.views.layout import counted, figure
 from stepprobe_stream.views.live.group_panel import group_panel
 from stepprobe_stream.views.live.lines import FAINT, MAIN, Line, Space, line
-from stepprobe_stream.views.live.panels import panel
 from stepprobe_stream.views.scores import compact, kind_of, members
 from stepprobe_stream.views.sections import group_label
 
-TALLIED = ("open", "pending", "aborted", "cancelled", "unscored")
 BAR_COLUMNS = 24
 
 
@@ -33,7 +31,7 @@ def frame(report: Report, history: History, progress: Progress, space: Space) ->
         title, body = counted(len(groups), "group"), group_panel(groups, history, inside)
     elif groups:
         [(key, member)] = groups.items()
-        body = panel(member, history, key, inside)
+        body = imported(kind_of(member).panel)(member, history, key, inside)
         if isinstance(report, GroupReport) and key != ("unknown", "unknown"):
             title = space.name(group_label(key), max(8, space.width - 8))
     else:
@@ -49,12 +47,7 @@ def _status(report: Any, groups: dict[Any, Any], progress: Progress, space: Spac
     parts = [counted(progress.records, "record" if first is None else kind_of(first).noun)]
     if (rate := progress.per_second) is not None:
         parts.append(f"{compact(rate) if rate >= 10 or not rate else figure(rate, 2)}/s")
-    counts = {
-        name: sum(map(attrgetter(name), groups.values()))
-        for name in TALLIED
-        if hasattr(first, name)
-    }
-    parts.append(sentences.tally(rejected=report.rejected, **counts))
+    parts.append(sentences.tally(*groups.values(), rejected=report.rejected))
     words = ", ".join(filter(None, parts))
     if progress.fraction is None:
         return line(words)

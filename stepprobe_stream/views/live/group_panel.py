@@ -7,14 +7,13 @@ from rich.cells import cell_len
 
 from stepprobe_stream.forecasts.report import ForecastReport
 from stepprobe_stream.traces.report import TraceReport
-from stepprobe_stream.views.forecast_tables import comparison_summary, forecast_summary
 from stepprobe_stream.views.history import History
 from stepprobe_stream.views.layout import Table, figure, span
 from stepprobe_stream.views.live import charts
 from stepprobe_stream.views.live.lines import FAINT, Line, Space, line, table_lines
 from stepprobe_stream.views.live.panels import trace_charts
 from stepprobe_stream.views.scores import distinct_labels, error_counts, headline_score, largest
-from stepprobe_stream.views.sections import group_label
+from stepprobe_stream.views.sections import group_label, tables_of
 
 SPARK_COLUMNS = 8
 NAME_COLUMNS = 18
@@ -29,7 +28,7 @@ def group_panel(groups: dict[Any, Any], history: History, space: Space) -> list[
     charted = (
         of_traces and len(groups) <= CHARTED_GROUPS and charts.fit(space.below(len(shown) + 2))
     )
-    names = [group_label(key) for key in shown]
+    names = [group_label(key, 0, shown) for key in shown]
     if of_traces:
         depths = max(len(report.survival_curve) for report in reports)
         rows = [_trace_row(report, 0 if charted else depths, space) for report in reports]
@@ -59,9 +58,9 @@ def group_panel(groups: dict[Any, Any], history: History, space: Space) -> list[
 
 
 def _forecast_row(report: Any, score: str) -> dict[str, str]:
+    row: dict[str, str] = tables_of(report).summary(report)
     if not isinstance(report, ForecastReport):
-        return comparison_summary(report)
-    row = forecast_summary(report)
+        return row
     if score != "check_skill":
         return row | {"check skill": ""}
     verdicts = {name: row.pop(name) for name in ("interval", "verdict", "drift at")}

@@ -5,27 +5,18 @@ from typing import Any
 from stepprobe_stream.forecasts.comparison_report import ComparisonReport
 from stepprobe_stream.forecasts.report import ForecastReport
 from stepprobe_stream.traces.report import TraceReport
-from stepprobe_stream.views import sentences
+from stepprobe_stream.views import comparison_tables, sentences, trace_tables
 from stepprobe_stream.views.forecast_tables import score_row, score_table
 from stepprobe_stream.views.history import History
 from stepprobe_stream.views.layout import figure, span
 from stepprobe_stream.views.live import charts
 from stepprobe_stream.views.live.lines import ALARM, BOLD, Line, Space, beside, line, table_lines
 from stepprobe_stream.views.scores import error_counts, headline_score
-from stepprobe_stream.views.trace_tables import trace_headline
 
 CHART_ROWS = 24
 
 
-def panel(report: Any, history: History, key: Any, space: Space) -> list[Line]:
-    if isinstance(report, ForecastReport):
-        return _forecasts(report, history, key, space)
-    if isinstance(report, ComparisonReport):
-        return _comparison(report, history, key, space)
-    return _traces(report, space)
-
-
-def _forecasts(report: ForecastReport, history: History, key: Any, space: Space) -> list[Line]:
+def forecasts(report: ForecastReport, history: History, key: Any, space: Space) -> list[Line]:
     lines = [
         line(sentences.headline(report), BOLD),
         line(sentences.verdict(report), ALARM if report.miscalibrated else None),
@@ -45,9 +36,9 @@ def _forecasts(report: ForecastReport, history: History, key: Any, space: Space)
     return lines
 
 
-def _comparison(report: ComparisonReport, history: History, key: Any, space: Space) -> list[Line]:
+def comparison(report: ComparisonReport, history: History, key: Any, space: Space) -> list[Line]:
     lines = [
-        line(sentences.winner(report), BOLD),
+        line(comparison_tables.caption(report), BOLD),
         line(f"Brier {figure(report.brier_first, 6)} and {figure(report.brier_second, 6)}"),
         line(f"Difference {figure(report.difference, 6)} {span(report.difference_interval, 6)}"),
         [],
@@ -58,7 +49,7 @@ def _comparison(report: ComparisonReport, history: History, key: Any, space: Spa
     return lines
 
 
-def _traces(report: TraceReport, space: Space) -> list[Line]:
+def traces(report: TraceReport, history: History, key: Any, space: Space) -> list[Line]:
     rows = [
         score_row("accuracy", report.accuracy, report.n_graded, report.accuracy_interval),
         score_row(
@@ -67,7 +58,11 @@ def _traces(report: TraceReport, space: Space) -> list[Line]:
         score_row("FFS, mean", report.avg_ffs, report.n_failed),
         score_row("ECR", report.ecr, report.ecr_n, report.ecr_interval),
     ]
-    lines = [line(trace_headline(report), BOLD), *table_lines(score_table(report.alpha, rows)), []]
+    lines = [
+        line(trace_tables.caption(report), BOLD),
+        *table_lines(score_table(report.alpha, rows)),
+        [],
+    ]
     return lines + trace_charts({space.glyphs.dot: report}, lines, space)
 
 

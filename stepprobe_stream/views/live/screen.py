@@ -8,9 +8,9 @@ from collections import deque
 from rich.console import Console
 from rich.segment import Segment, Segments
 
-from stepprobe_stream.reports import Report
+from stepprobe_stream.core.reports import Report
 from stepprobe_stream.views.history import History
-from stepprobe_stream.views.live.dock import Dock
+from stepprobe_stream.views.live.footer import Footer
 from stepprobe_stream.views.live.frame import Progress, frame
 from stepprobe_stream.views.live.lines import ASCII, UNICODE, Line, Space
 from stepprobe_stream.views.scores import records
@@ -28,7 +28,7 @@ class Screen:
         self.visible = sys.stderr.isatty() and not (
             console.is_dumb_terminal or console.legacy_windows
         )
-        self._dock = Dock(sys.stderr) if self.visible else None
+        self._footer = Footer(sys.stderr) if self.visible else None
         # In the C locale Python writes UTF-8 regardless, so the stream alone does not tell.
         plain = console.options.ascii_only or "utf" not in locale.getencoding().lower()
         self._glyphs = ASCII if plain else UNICODE
@@ -37,24 +37,24 @@ class Screen:
 
     def draw(self, report: Report, fraction: float | None = None) -> None:
         """Show `report`. `fraction` is how much of the input has been read, if that is known."""
-        if self._dock is None:
+        if self._footer is None:
             return
         self._history.add(report)
         progress = self._progress(records(report), fraction)
-        size = self._dock.size()
+        size = self._footer.size()
         rows = min(size.lines - ROWS_FOR_OTHERS, MOST_ROWS)
         if rows < 1:
             return
         # The last column stays empty: writing there makes some terminals wrap.
         space = Space(min(size.columns - 1, MOST_COLUMNS), rows, self._glyphs)
         lines = frame(report, self._history, progress, space)
-        self._dock.show(self._styled(lines, space.width), size)
+        self._footer.show(self._styled(lines, space.width), size)
 
     def close(self) -> None:
         """Erase the view and give the whole terminal back."""
-        if self._dock is not None:
-            self._dock.close()
-            self._dock = None
+        if self._footer is not None:
+            self._footer.close()
+            self._footer = None
 
     def _progress(self, n: int, fraction: float | None) -> Progress:
         now = time.monotonic()

@@ -5,7 +5,7 @@ import threading
 import time
 from typing import Protocol, Self
 
-from stepprobe_stream.reports import Report
+from stepprobe_stream.core.reports import Report
 from stepprobe_stream.views.live.screen import Screen
 
 PERIOD = 0.25

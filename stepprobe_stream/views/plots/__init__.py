@@ -1,6 +1,6 @@
 """Reports as matplotlib pictures. Each `plot_` function takes `ax=` and returns the axes."""
 
-from stepprobe_stream.extras import require
+from stepprobe_stream.core.extras import require
 
 require("matplotlib", "plot")
 

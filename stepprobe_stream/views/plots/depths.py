@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from stepprobe_stream.reports import Report
+from stepprobe_stream.core.reports import Report
 from stepprobe_stream.traces.report import TraceReport
 from stepprobe_stream.views.layout import counted, figure, level
 from stepprobe_stream.views.plots import axes

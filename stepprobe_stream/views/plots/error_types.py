@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from stepprobe_stream.reports import Report
+from stepprobe_stream.core.reports import Report
 from stepprobe_stream.traces.report import TraceReport
 from stepprobe_stream.views.plots import axes
 from stepprobe_stream.views.plots.series import literal, series_of

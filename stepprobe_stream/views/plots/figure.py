@@ -1,5 +1,6 @@
 """The whole picture of a report: the panels that suit its kind, laid out and saved."""
 
+import io
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,11 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from stepprobe_stream.errors import BadValueError, shown
-from stepprobe_stream.forecasts.report import ForecastReport
-from stepprobe_stream.reports import Report
-from stepprobe_stream.traces.report import TraceReport
-from stepprobe_stream.views import sentences
+from stepprobe_stream.core.errors import BadValueError, shown
+from stepprobe_stream.core.reports import Report
+from stepprobe_stream.core.state.file import write_atomically
+from stepprobe_stream.kinds import imported
 from stepprobe_stream.views.history import History
 from stepprobe_stream.views.plots import axes
 from stepprobe_stream.views.plots.depths import plot_first_failures, plot_ssr, plot_survival
@@ -23,8 +23,8 @@ from stepprobe_stream.views.plots.error_types import plot_error_types
 from stepprobe_stream.views.plots.intervals import draw_history, plot_scores
 from stepprobe_stream.views.plots.reliability import plot_reliability
 from stepprobe_stream.views.plots.series import Series, series_of
-from stepprobe_stream.views.scores import members
-from stepprobe_stream.views.trace_tables import trace_headline
+from stepprobe_stream.views.scores import kind_of, members
+from stepprobe_stream.views.sections import tables_of
 
 FORMATS = (".png", ".svg", ".pdf")
 PANEL_WIDTH, PANEL_HEIGHT = 4.6, 3.6
@@ -42,7 +42,9 @@ def save_figure(
     if Path(path).suffix.lower() not in FORMATS:
         raise BadValueError(f"a plot's name must end in .png, .svg or .pdf: {shown(str(path))}")
     with rc_context({"pdf.fonttype": 42}):  # publishers refuse the default Type 3 fonts
-        make_figure(report, history).savefig(path, dpi=150)
+        picture = io.BytesIO()
+        make_figure(report, history).savefig(picture, dpi=150, format=Path(path).suffix[1:].lower())
+    write_atomically(path, picture.getvalue())
 
 
 def make_figure(report: Report, history: History | None = None) -> Figure:
@@ -66,15 +68,21 @@ def make_figure(report: Report, history: History | None = None) -> Figure:
 
 
 def _rows(report: Report, series: list[Series], history: History | None) -> list[list[Panel]]:
-    first = series[0].report if series else None
     scores = Panel(partial(plot_scores, report), min(PANEL_HEIGHT, 1.2 + 0.3 * len(series)))
     summary = [scores] if len(series) > 1 else []
     if history is not None and history.has_trend():
         summary.append(Panel(partial(draw_history, history, series, None)))
-    if isinstance(first, TraceReport):
-        return _in_rows(_trace_panels(report, series, summary), 2)
-    if not isinstance(first, ForecastReport):
-        return [summary or [scores]]
+    rows = imported(kind_of(series[0].report).plots)(report, series, summary) if series else []
+    return list(filter(None, rows)) or [[scores]]
+
+
+def comparison_rows(
+    report: Report, series: list[Series], summary: list[Panel]
+) -> list[list[Panel]]:
+    return [summary]
+
+
+def forecast_rows(report: Report, series: list[Series], summary: list[Panel]) -> list[list[Panel]]:
     if len(series) == 1:
         return [[Panel(partial(plot_reliability, report), _with_counts(2)), *summary]]
     diagrams = [Panel(partial(_group_reliability, one), _with_counts(2)) for one in series]
@@ -83,19 +91,19 @@ def _rows(report: Report, series: list[Series], history: History | None) -> list
     return [summary, *_in_rows(diagrams, across)]
 
 
-def _trace_panels(report: Report, series: list[Series], summary: list[Panel]) -> list[Panel]:
-    tall = _with_counts(len(series))
-    panels = [
-        Panel(partial(plot_survival, report), tall),
-        Panel(partial(plot_ssr, report), tall),
-        Panel(partial(plot_first_failures, report)),
-    ]
+def trace_rows(report: Report, series: list[Series], summary: list[Panel]) -> list[list[Panel]]:
+    """Only the panels that have something to show."""
+    tall, panels = _with_counts(len(series)), []
+    if any(one.report.n_labelled for one in series):
+        panels += [Panel(partial(plot, report), tall) for plot in (plot_survival, plot_ssr)]
+    if any(one.report.n_failed for one in series):
+        panels.append(Panel(partial(plot_first_failures, report)))
     if any(one.report.typed_errors for one in series):
         panels.append(Panel(partial(plot_error_types, report)))
     panels += summary
     if any(one.report.step_calibration.n for one in series):
         panels.append(Panel(lambda ax: plot_reliability(report, ax).set_box_aspect(0.85), tall))
-    return panels
+    return _in_rows(panels, 2)
 
 
 def _with_counts(rows: int) -> float:
@@ -126,11 +134,5 @@ def _share_legend(figure: Figure, series: Sequence[Series], groups: int) -> None
 
 
 def _caption(series: Series) -> str:
-    report = series.report
-    if isinstance(report, ForecastReport):
-        words = f"{sentences.headline(report)}\n{sentences.verdict(report)}"
-    elif isinstance(report, TraceReport):
-        words = trace_headline(report)
-    else:
-        words = sentences.winner(report)
+    words = tables_of(series.report).caption(series.report)
     return words if series.key in (None, ("unknown", "unknown")) else f"{series.label}\n{words}"

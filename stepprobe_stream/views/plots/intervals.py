@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from stepprobe_stream.errors import BadValueError, listed, shown
-from stepprobe_stream.reports import Report
+from stepprobe_stream.core.errors import BadValueError, listed, shown
+from stepprobe_stream.core.reports import Report
 from stepprobe_stream.views.history import History
 from stepprobe_stream.views.layout import level
 from stepprobe_stream.views.plots import axes
@@ -57,7 +57,7 @@ def draw_history(
     ax.set(xlim=(0, None), ylim=_limits([points for _, points in curves], score, banded))
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.group_legend(ax, series, history.group_count)
+    axes.group_legend(ax, series, len(history.latest))
     return ax
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from stepprobe_stream.core.reports import Report
 from stepprobe_stream.forecasts.report import Bin, ForecastReport
-from stepprobe_stream.reports import Report
 from stepprobe_stream.traces.report import TraceReport
 from stepprobe_stream.views.layout import level
 from stepprobe_stream.views.plots import axes
@@ -31,7 +31,7 @@ def plot_reliability(report: Report, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     ax.plot([0, 1], [0, 1], **axes.GUIDE)
     curves = [(s, s.report.step_calibration.bins if of_steps else s.report.bins) for s in series]
-    if not any(cell.n for _, bins in curves for cell in bins):
+    if not any(bin.n for _, bins in curves for bin in bins):
         axes.say(ax, "No labelled step has a p" if of_steps else "No forecasts yet")
         return ax
     first = series[0].report
@@ -53,25 +53,25 @@ def plot_reliability(report: Report, ax: Axes | None = None) -> Axes:
 
 
 def _curve(ax: Axes, series: Series, bins: Sequence[Any], with_intervals: bool) -> None:
-    filled = [cell for cell in bins if cell.n]
-    xs = [cell.predicted for cell in filled]
+    filled = [bin for bin in bins if bin.n]
+    xs = [bin.predicted for bin in filled]
     stroke = series.stroke
     if len(filled) > 4 * TABULATED_BINS:
         stroke |= {"linestyle": "none", "markersize": 2}
-    ax.plot(xs, [cell.observed for cell in filled], zorder=3, **stroke)
+    ax.plot(xs, [bin.observed for bin in filled], zorder=3, **stroke)
     if with_intervals:
-        lows, highs = ([cell.interval[end] for cell in filled] for end in (0, 1))
+        lows, highs = ([bin.interval[end] for bin in filled] for end in (0, 1))
         width = min(1.5, 40 / len(bins))
         ax.vlines(xs, lows, highs, color=series.colour, linewidth=width, alpha=0.55)
 
 
 def _counts(ax: Axes, curves: Sequence[tuple[Series, Sequence[Bin]]], noun: str) -> None:
     bins = curves[0][1]
-    rows = [(one, [cell.n for cell in cells]) for one, cells in curves]
-    edges = [0.0, *[cell.hi for cell in bins]]
+    rows = [(one, [bin.n for bin in own]) for one, own in curves]
+    edges = [0.0, *[bin.hi for bin in bins]]
     if len(bins) <= TABULATED_BINS:
         ax.set_xticks(edges, [f"{edge:.2g}" for edge in edges])
-        middles = [(cell.lo + cell.hi) / 2 for cell in bins]
+        middles = [(bin.lo + bin.hi) / 2 for bin in bins]
         axes.count_table(ax, f"{noun} in each bin", middles, rows)
         return
     most = max(max(counts) for _, counts in rows)

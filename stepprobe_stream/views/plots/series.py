@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
-from stepprobe_stream.errors import BadValueError
-from stepprobe_stream.reports import Report
+from stepprobe_stream.core.errors import BadValueError
+from stepprobe_stream.core.reports import Report
 from stepprobe_stream.views.layout import printable
 from stepprobe_stream.views.scores import distinct_labels, largest, members
 from stepprobe_stream.views.sections import group_label
@@ -47,7 +47,9 @@ def series_of(report: Report, kind: type[Report] = Report) -> list[Series]:
 
 def chosen_series(groups: dict[Any, Any]) -> list[Series]:
     shown = largest(groups, MOST_GROUPS)
-    labels = distinct_labels(shown, lambda key: "" if key is None else literal(group_label(key)))
+    labels = distinct_labels(
+        shown, lambda key: "" if key is None else literal(group_label(key, 0, shown))
+    )
     return [
         Series(key, report, label, position)
         for position, ((key, report), label) in enumerate(zip(shown.items(), labels, strict=True))

@@ -1,0 +1,1 @@
+"""What all the rest stands on: errors, limits, checks on values, order, reports and saved state."""

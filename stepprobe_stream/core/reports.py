@@ -1,0 +1,76 @@
+"""What every report shares: its forms as a dict, as flat scalars, as text and as HTML."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import msgspec
+
+Interval = tuple[float, float]
+
+SCALAR_DEPTHS = 32
+NOT_SCALARS = frozenset(["alpha", "lo", "hi", "depth", "ffs_counts", "ssr_intervals"])
+
+
+class Report(msgspec.Struct, frozen=True):
+    """A frozen snapshot. Its keys are its attributes, and an undefined value is None."""
+
+    # A pickle lists the values in order, so a new key goes last and has a default.
+
+    kind: ClassVar[str] = ""  # its row in the table of kinds; a part of a report has none
+
+    def to_dict(self) -> dict[str, Any]:
+        """The report in strict JSON types."""
+        return msgspec.json.decode(msgspec.json.encode(self), type=dict)
+
+    def scalars(self) -> dict[str, float]:
+        """The defined numbers, under flat names that TensorBoard, MLflow and W&B all accept."""
+        return dict(_scalars(self))
+
+    def __str__(self) -> str:
+        from stepprobe_stream.views.text import render
+
+        return render(self)
+
+    def _repr_html_(self) -> str:
+        from stepprobe_stream.views.html import render
+
+        return render(self)
+
+
+def ratio(total: float, count: float) -> float | None:
+    return total / count if count else None
+
+
+def scalar_name(text: str) -> str:
+    """A user's name as one harmless part of a scalar's name. Different names stay different."""
+    safe = re.sub(r"[^A-Za-z0-9_.-]|^\.", "_", text)[:48]
+    return safe if safe == text and text else f"{safe}-{zlib.crc32(text.encode()):08x}"
+
+
+def _scalars(report: msgspec.Struct, prefix: str = "") -> Iterator[tuple[str, float]]:
+    for key, value in msgspec.structs.asdict(report).items():
+        if key in NOT_SCALARS or value is None:
+            continue
+        if key.endswith("interval"):
+            yield f"{prefix}{key}_low", value[0]
+            yield f"{prefix}{key}_high", value[1]
+        elif isinstance(value, dict):
+            for name, share in value.items():
+                yield f"{prefix}{key}/{scalar_name(name)}", share
+        elif key == "by_provenance":
+            for row in value:
+                yield from _scalars(row, f"{prefix}{key}/{scalar_name(row.provenance)}/")
+        elif isinstance(value, tuple):
+            for position, item in enumerate(value if "bins" in key else value[:SCALAR_DEPTHS]):
+                yield from _scalar(item, f"{prefix}{key}/{position}")
+        else:
+            yield from _scalar(value, prefix + key)
+
+
+def _scalar(value: object, name: str) -> Iterator[tuple[str, float]]:
+    if isinstance(value, msgspec.Struct):
+        yield from _scalars(value, name + "/")
+    elif isinstance(value, (int, float)):
+        yield name, value + 0  # a bool becomes 0 or 1

@@ -1,1 +1,0 @@
-"""Batches of cells to accumulator updates, one module per kind of record."""

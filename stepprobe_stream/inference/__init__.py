@@ -1,1 +1,0 @@
-"""Intervals, evidence and the isotonic fit: pure functions of sums."""

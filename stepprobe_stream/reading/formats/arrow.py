@@ -1,0 +1,144 @@
+"""What is read through Arrow: Parquet, dataframes, and the plain rows of a large table."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from stepprobe_stream.core import limits
+from stepprobe_stream.core.errors import InputError
+from stepprobe_stream.core.extras import require
+from stepprobe_stream.core.fields import Route
+from stepprobe_stream.reading.formats.batch import Batch, Header, Schema, is_utf8
+from stepprobe_stream.reading.formats.columns import count_lines, dig_column
+
+require("pyarrow", "parquet")
+
+import numpy as np  # noqa: E402
+import pyarrow as pa  # noqa: E402
+
+MOST_ROWS = 1 << 15
+BATCH_BYTES = 4 * limits.MIB
+
+
+class ArrowBatch(Batch):
+    def __init__(
+        self, table: Any, routes: list[Route | None], first: int, names: Sequence[str]
+    ) -> None:
+        def record_at(row: int) -> Any:
+            return dict.fromkeys(names) | table.slice(row, 1).to_pylist()[0]
+
+        super().__init__([], range(first + 1, first + 1 + table.num_rows), record_at)
+        self.table, self.routes = table, routes
+
+    def column(self, position: int) -> list[Any] | None:
+        route = self.routes[position]
+        if route is None:
+            return None
+        array = self.table.column(route[0])
+        try:
+            plain = _as_numpy(array)
+            if isinstance(plain, tuple):
+                plain = np.array(plain[0], object).take(plain[1])
+            return dig_column(array.to_pylist() if plain is None else plain.tolist(), route[1])
+        except (pa.ArrowException, ValueError, OverflowError) as error:
+            raise InputError(f"cannot read the column {route[0]!r}: {error}") from None
+
+    def arrays(self) -> list[Any] | None:
+        arrays = []
+        for route in self.routes:
+            plain = None if route is None or route[1] else _as_numpy(self.table.column(route[0]))
+            if plain is None and route is not None:
+                return None
+            arrays.append(plain)
+        return arrays
+
+
+def _as_numpy(array: Any) -> Any:
+    """Numbers and flags as an array, text as (distinct cells, codes); None if it has nulls."""
+    if array.null_count:
+        return None
+    if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
+        array = array.dictionary_encode()
+    if pa.types.is_dictionary(array.type):
+        return array.dictionary.to_pylist(), _as_numpy(array.indices)
+    if pa.types.is_boolean(array.type):
+        bits = np.unpackbits(np.frombuffer(array.buffers()[1], np.uint8), bitorder="little")
+        return bits[array.offset : array.offset + len(array)].view(bool)
+    if pa.types.is_floating(array.type) or pa.types.is_integer(array.type):
+        return np.from_dlpack(array)  # to_numpy would spend a third of a second importing pandas
+    return None
+
+
+def _keys(routes: list[Route | None]) -> list[str]:
+    return list(dict.fromkeys(route[0] for route in routes if route))
+
+
+def frame_batches(frame: Any, schema: Schema) -> Iterator[Batch]:
+    """The rows of a pandas dataframe."""
+    names = [str(name) for name in frame.columns]
+    routes, done = schema.routes_in(names), 0
+    for some in pa.Table.from_pandas(frame[_keys(routes)], preserve_index=False).to_batches(
+        MOST_ROWS
+    ):
+        yield ArrowBatch(some, routes, done, names)
+        done += some.num_rows
+
+
+def parquet_batches(source: Any, schema: Schema, skip: int) -> Iterator[Batch]:
+    import pyarrow.parquet as pq
+
+    try:
+        with source.seekable() as file:  # Parquet is read from its end
+            footer = pq.read_metadata(file)
+            columns = footer.schema.to_arrow_schema()
+            routes = schema.routes_in(columns.names)
+            groups = [footer.row_group(at) for at in range(footer.num_row_groups)]
+            parts = [group.column(at) for group in groups for at in range(group.num_columns)]
+            # Text is quickest as a dictionary, which pyarrow cannot make of a DELTA encoding.
+            texts = {
+                k
+                for k in _keys(routes)
+                if columns.field(k).type in (pa.string(), pa.large_string())
+            }
+            texts -= {part.path_in_schema for part in parts if "DELTA" in str(part.encodings)}
+            options = {"read_dictionary": [*texts], "buffer_size": limits.MIB, "pre_buffer": False}
+            size = max(1, sum(group.total_byte_size for group in groups))
+            rows = max(16, min(MOST_ROWS, BATCH_BYTES * footer.num_rows // size))
+            reader, done = pq.ParquetFile(file, metadata=footer, **options), 0
+            for table in reader.iter_batches(rows, columns=_keys(routes), use_threads=False):
+                if (first := max(done, skip)) < done + table.num_rows:
+                    yield ArrowBatch(table.slice(first - done), routes, first, columns.names)
+                done += table.num_rows
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError(f"not a readable Parquet file: {error}") from None
+
+
+class PlainRows:
+    """Takes only blocks of unquoted, even rows with clean numbers, and leaves the rest to `csv`."""
+
+    def __init__(self, schema: Schema, header: Header) -> None:
+        from pyarrow import csv
+
+        self.header, self.routes, self.read = header, schema.routes_in(header[1]), csv.read_csv
+        types = dict.fromkeys(_keys(self.routes), pa.dictionary(pa.int32(), pa.string()))
+        for name, route in zip(schema.names, self.routes, strict=True):
+            if route and name in schema.numbers and self.routes.count(route) == 1:
+                types[route[0]] = pa.float64()
+        # A blank row or another header then fails as a number, and so is not taken.
+        self.can_tell = pa.float64() in types.values()
+        self.options = (
+            csv.ReadOptions(column_names=header[1], use_threads=False),
+            csv.ParseOptions(delimiter=header[0], ignore_empty_lines=False),
+            csv.ConvertOptions(column_types=types, include_columns=[*types], null_values=[]),
+        )
+
+    def batch(self, text: bytes, line: int) -> Batch | None:
+        if not (self.can_tell and b'"' not in text and text.endswith(b"\n") and is_utf8(text)):
+            return None
+        try:
+            tables = self.read(pa.BufferReader(text), *self.options).to_batches()
+        except pa.ArrowException:  # a signal ends its work this way too
+            return None
+        if len(tables) != 1 or tables[0].num_rows != count_lines(text)[0]:
+            return None
+        batch = ArrowBatch(tables[0], self.routes, line, self.header[1])
+        return batch.of_lines(text, tables[0].num_rows, self.header)

@@ -1,0 +1,201 @@
+# cython: boundscheck=False, wraparound=False
+"""The loops that turn decoded rows into columns: of JSON texts, of dicts and of a table."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from stepprobe_stream.core.errors import BadValueError, shown
+from stepprobe_stream.core.fields import Plans, dig
+from stepprobe_stream.core.values import ABSENT
+from stepprobe_stream.reading.formats.batch import NOT_UTF8, Columns, Schema, is_utf8
+from stepprobe_stream.reading.formats.json_shape import Shape
+
+try:
+    import cython
+except ImportError:
+    from stepprobe_stream.core import uncompiled as cython
+
+REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+SPREAD_OUT = "JSON that spans lines begins here, but that is read only as a file of its own"
+PREFIXED = re.compile(rb'[^{"]+\{\s*".*\}\s*')
+HAS_PREFIX = (
+    "text stands before the JSON; cut it off, as docker compose logs --no-log-prefix or "
+    "sed 's/^[^{]*//' does"
+)
+LESSONS = 8  # records learned from in one batch
+
+
+def loads(text: bytes) -> Any:
+    """The standard parser, which also takes the NaN and Infinity that Python writes."""
+    try:
+        return json.loads(text.decode().removeprefix("\ufeff"))
+    except UnicodeDecodeError:
+        raise BadValueError(NOT_UTF8) from None
+    except RecursionError:
+        raise BadValueError("the JSON is nested too deeply") from None
+    except json.JSONDecodeError as error:
+        if text.strip() in (b"[", b"{"):
+            raise BadValueError(SPREAD_OUT) from None
+        if PREFIXED.fullmatch(text) and not text.lstrip().startswith(b"["):
+            raise BadValueError(HAS_PREFIX) from None
+        cause = error.msg.removesuffix(" at")
+        raise BadValueError(f"not valid JSON ({cause} at column {error.colno})") from None
+    except ValueError:
+        raise BadValueError("a number has too many digits") from None
+
+
+def without_constants(text: bytes) -> bytes:
+    """Lets msgspec past the NaN and Infinity in fields that it skips, and no others.
+
+    It refuses 1e999 in a field that it reads, and a tab inside a string, so wherever the
+    exchange could alter a value, the record goes to `loads` as it was written.
+    """
+    for constant in (b"-Infinity", b"Infinity", b"NaN"):
+        text = text.replace(constant, b"\t1e999\t")
+    return text
+
+
+def salvaged(text: bytes) -> dict[str, Any]:
+    """The event and id of a broken record, if they can be made out, so its trace is not trusted."""
+    pairs = re.findall(rb'"(?:event|id)"\s*:\s*(?:"[^"\\]*"|-?\d+(?=\s*[,}]))', text[:4096])
+    try:
+        return dict(loads(b"{%b}" % b",".join(reversed(pairs)))) if pairs else {}
+    except BadValueError:
+        return {}
+
+
+class RecordDecoder:
+    def __init__(self, schema: Schema) -> None:
+        self.shape = Shape(schema)
+        self.plans = Plans(schema.names)
+
+    def prepare(self, first: bytes) -> None:
+        """Bring the fast decoder up to date, with what a batch's first record teaches too."""
+        try:
+            self.shape.decoder.decode(first)
+        except REFUSED:
+            with suppress(BadValueError):
+                self.shape.learn(as_object(loads(first)))
+        if self.shape.is_stale:
+            self.shape.rebuild()
+
+    def decode_together(self, text: bytes, count: int) -> Columns | None:
+        """The quickest way, if `text` is exactly `count` records that all fit the shape."""
+        try:
+            rows = self.shape.decoder.decode_lines(text)
+        except REFUSED:
+            standard = without_constants(text)
+            return None if standard == text else self.decode_together(standard, count)
+        return self.columns_of(rows) if len(rows) == count else None
+
+    def decode_each(self, texts: list[bytes], is_valid: bool) -> tuple[Columns, dict[int, str]]:
+        """The columns, and the problems by row. `is_valid` says that all are known to be UTF-8."""
+        decode = self.shape.decoder.decode
+        rows = []
+        misfits = []
+        for text in texts:
+            try:
+                if is_valid or is_utf8(text):
+                    rows.append(decode(text))
+                    continue
+            except REFUSED:
+                pass
+            misfits.append(len(rows))
+            rows.append(self.shape.blank)
+        columns = self.columns_of(rows)
+        problems = {}
+        lessons = LESSONS
+        for row in misfits:
+            try:
+                record = as_object(loads(texts[row]))
+                self.fill(columns, len(rows), row, record)
+                if lessons:
+                    self.shape.learn(record)
+                    lessons -= 1
+            except BadValueError as error:
+                problems[row] = str(error)
+                self.fill(columns, len(rows), row, salvaged(texts[row]))
+        return columns, problems
+
+    def columns_of(self, rows: list[Any]) -> Columns:
+        return [
+            getter and dig_column(slots_of(rows, getter[0]), getter[1])
+            for getter in self.shape.getters
+        ]
+
+    def fill(self, columns: Columns, size: int, row: int, record: dict[str, Any]) -> None:
+        for at, key, path in self.plans[tuple(record)]:
+            column = columns[at]
+            if column is None:
+                column = columns[at] = [ABSENT] * size
+            column[row] = dig(record[key], path) if path else record[key]
+
+
+def dig_column(column: list[Any], path: str) -> list[Any]:
+    if not path:
+        return column
+    return [
+        cell[path] if type(cell) is dict and path in cell else dig(cell, path) for cell in column
+    ]
+
+
+def slots_of(rows: list[Any], slot: Any) -> list[Any]:
+    """One attribute of each struct, by its descriptor, so that its name is not looked up."""
+    if not cython.compiled:
+        return list(map(slot.__get__, rows))
+    column = [None] * len(rows)
+    get = Py_TYPE(slot).tp_descr_get  # type: ignore[name-defined]  # noqa: F821
+    for at in range(len(rows)):
+        column[at] = get(slot, rows[at], None)
+    return column
+
+
+def as_object(value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise BadValueError(f"a record must be a JSON object, not {shown(value)}")
+    return value
+
+
+def count_lines(text: bytes) -> tuple[int, int]:
+    """The newlines, and how many of them stand between a closing and an opening brace.
+
+    Such a newline cannot be inside a JSON value, so it must part two records.
+    """
+    if not cython.compiled or len(text) < 4:
+        return text.count(b"\n"), text.count(b"}\n{") + text.count(b"}\r\n{")
+    view = text
+    last = len(text) - 1
+    newlines = (view[0] == 10) + (view[1] == 10) + (view[last] == 10)
+    joints = int(text.startswith(b"}\n{"))
+    for first in range(2, last, 240):  # few enough at a time to count in a vector of bytes
+        few_newlines = few_joints = 0
+        for at in range(first, min(first + 240, last)):
+            is_closed = (view[at - 1] == 125) | ((view[at - 1] == 13) & (view[at - 2] == 125))
+            few_newlines += view[at] == 10
+            few_joints += (view[at] == 10) & (view[at + 1] == 123) & is_closed
+        newlines += few_newlines
+        joints += few_joints
+    return newlines, joints
+
+
+def are_regular(rows: list[list[str]], width: int) -> bool:
+    """False if any row of a table is blank or ragged."""
+    for row in rows:  # noqa: SIM110 - compiled, a loop is far quicker than a generator
+        if len(row) != width or is_blank(row):
+            return False
+    return True
+
+
+def is_blank(row: list[str]) -> bool:
+    for cell in row:  # noqa: SIM110
+        if cell and not cell.isspace():
+            return False
+    return True
+
+
+def cells_at(rows: list[list[Any]], position: int) -> list[Any]:
+    return [row[position] if position < len(row) else ABSENT for row in rows]

@@ -1,0 +1,75 @@
+"""How inputs are to be read, and whom to tell about it."""
+
+import codecs
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+
+from stepprobe_stream.core.errors import BadValueError, shown
+
+USUAL = {"p": "p_a", "outcome": "chose_a", "check": "random_check", "provenance": "provenance"}
+TAGS = ("model", "quantization")
+UNKNOWN = "unknown"
+FILE = "file"
+SHOWN_REJECTIONS = 20
+
+
+class Options(Struct, frozen=True):
+    """Where a field's name is not given, it is the usual one."""
+
+    p: tuple[str, ...] = ()  # two for a comparison
+    outcome: str | None = None
+    check: str | None = None
+    provenance: str | None = None
+    scale: str | None = None
+    overrides: dict[str, str] = {}  # group fields that take a given value, whatever the record says
+    by_file: bool = False  # the group field FILE is the input's name
+    format: str | None = None
+    encoding: str = "utf-8"
+    strict: bool = False
+    home: str | None = None  # the folder of the state, if files go on from their bookmarks
+    jobs: int | None = 1  # None: every core, once the input is large enough to gain
+    scheduler: str | None = None
+    own_files: tuple[str, ...] = ()  # patterns for what this run writes, which no folder supplies
+
+    def choices(self) -> dict[str, Any]:
+        """Those that decide which numbers a state holds: the encoding, and any that are unusual."""
+        given = {name: getattr(self, name) for name in (*USUAL, "scale")}
+        given["p"] = self.p[0] if len(self.p) == 1 else list(self.p)
+        given["encoding"] = codecs.lookup(self.encoding).name.removesuffix("-sig")
+        return {name: value for name, value in given.items() if value and value != USUAL.get(name)}
+
+
+def text_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, TypeError, ValueError):
+        raise BadValueError(f"{shown(name)} is not a text encoding") from None
+    return name
+
+
+class Observer:
+    """Hears how a run goes. In each call the sums, and the ledger after `Run.settle`, agree."""
+
+    every: int | None = None  # `on_every` is called after each so many records taken
+    needs_order: str | None = None  # an option that rules out workers
+    prefers_order = False  # workers only if they are asked for
+    tee: Callable[[bytes], None] | None = None
+    watch: Callable[[Any], int] | None = None  # looks at a group; says in how many records again
+
+    def on_rejected(self, name: str, unit: str, number: int, cause: str) -> None:
+        """One of the first `SHOWN_REJECTIONS` bad records."""
+
+    def on_note(self, note: str) -> None:
+        pass
+
+    def on_every(self) -> None:
+        pass
+
+    def on_progress(self) -> None:
+        """Called many times a second, whether or not anything arrives."""
+
+    def wants_stop(self, is_quiet: bool = False) -> bool:
+        """True ends the input early. What has been taken from it is still counted."""
+        return False

@@ -1,0 +1,1 @@
+"""Records to updates, with a feed for each kind of accumulator."""

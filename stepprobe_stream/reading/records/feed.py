@@ -1,0 +1,198 @@
+"""What every kind of record shares: finding its fields and its group, and the loop over rows."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from stepprobe_stream.core import limits, values
+from stepprobe_stream.core.errors import BadValueError, NeedsOrderError, UsageError
+from stepprobe_stream.core.fields import folded, names_in
+from stepprobe_stream.core.values import ABSENT
+from stepprobe_stream.groups import GroupBy, members_of
+from stepprobe_stream.reading.formats.batch import Batch, Schema
+from stepprobe_stream.reading.options import FILE, UNKNOWN, Options
+from stepprobe_stream.reading.records.ended import EndedIds
+
+MOST_SPELLINGS = 10 * limits.NAMES
+
+
+class Group:
+    """What a record says of its group: a value for each field, or None where it says nothing."""
+
+    def __init__(self, stated: tuple[str | None, ...]) -> None:
+        self.stated = stated
+        self.member: Any = None  # made only for a record that is good
+
+
+class Feed:
+    """A subclass says what it wants with `want`, and supplies `bind` and `take_row`."""
+
+    def __init__(self, accumulator: Any, options: Options) -> None:
+        self.accumulator, self.options, self.scale = accumulator, options, options.scale
+        self.by: tuple[str, ...] = accumulator.by if isinstance(accumulator, GroupBy) else ()
+        if isinstance(accumulator, GroupBy) and not self.by:
+            raise UsageError(
+                "to read records into a GroupBy, name their fields: GroupBy(..., by=...)"
+            )
+        self.directory = accumulator.directory if self.by else None
+        self.whole = Group(())
+        self.whole.member = accumulator
+        self.groups: dict[Any, Any] = {}  # a tree of cells as written, with groups as leaves
+        self.spellings = self.row = self.in_range = 0
+        self.ended = EndedIds(accumulator.ledger)
+        self.refuses_events = self.has_met_events = False
+        self.countdowns: dict[Any, int] | None = None  # the records until each member is `due`
+        self.due: Any = None
+        # Where ids are in flight already, the records may all be events that name few fields.
+        self.began_with_ids = any(member.in_flight.entries for member in members_of(accumulator))
+
+    def want(self, schema: Schema, optional: tuple[str, ...], needed: tuple[str, ...]) -> None:
+        """Ask for these fields, then for the groups', of which `optional` need not be there.
+
+        `needed` are those that the user named, and without which a record is rejected.
+        """
+        named = (*schema.named, *[name for name in self.by if name not in optional])
+        self.schema = replace(
+            schema,
+            names=(*schema.names, *self.by),
+            options=dict.fromkeys(self.by, "--by") | schema.options,
+            named=named,
+            categories=(*schema.categories, *self.by),
+        )
+        # The fields that no record has had, each with those that one had instead.
+        self.unseen: dict[str, list[str]] = {name: [] for name in (*named, *needed)}
+
+    def given_by(self, input: Any) -> tuple[dict[str, Any], dict[str, str]]:
+        """The values that an input gives to records that lack them, and to all its records."""
+        partition = {folded(key): value for key, value in input.partition().items()}
+        defaults = {
+            n: partition[folded(n)]
+            for n in self.schema.names
+            if partition and folded(n) in partition
+        }
+        if FILE in self.by:
+            defaults.setdefault(FILE, input.label)
+        return defaults, self.options.overrides | (
+            {FILE: input.name} if self.options.by_file else {}
+        )
+
+    def load(self, batch: Batch, defaults: dict[str, Any], overrides: dict[str, str]) -> None:
+        """Make `batch` the one that `take` works through."""
+        size, self.problems, self.columns = len(batch.numbers), batch.problems, []
+        for at, name in enumerate(self.schema.names):
+            column = [overrides[name]] * size if name in overrides else batch.column(at)
+            if name in defaults:
+                column = [defaults[name] if c is ABSENT else c for c in column or [ABSENT] * size]
+            if name in self.unseen and column and column.count(ABSENT) < size:
+                del self.unseen[name]
+            self.columns.append(column)
+        self.group_columns = self.columns[len(self.columns) - len(self.by) :]
+        for name in self.schema.named if size and 0 not in self.problems else ():
+            if self.unseen.get(name) == []:
+                self.unseen[name] = names_in(batch.record_at(0))
+        self.bind(batch)
+
+    def take(self, start: int, stop: int) -> BadValueError | None:
+        """Take rows until `row` is `stop`, a member is `due`, or a bad row gives an error."""
+        self.row, self.due = start, None
+        try:
+            while self.row < stop and self.due is None:
+                if self.problems and self.row in self.problems:
+                    raise BadValueError(self.problems[self.row])
+                scored = self.take_row(self.row)
+                self.row += 1
+                if self.countdowns is not None and scored is not None:
+                    left = self.countdowns[scored] = self.countdowns.get(scored, 1) - 1
+                    self.due = scored if left <= 0 else None
+        except BadValueError as error:
+            return error
+        return None
+
+    def group(self, row: int) -> Group:
+        if not self.by:
+            return self.whole
+        node = self.groups
+        for column in self.group_columns:
+            node = node.get(spelling(cell_at(column, row)))  # type: ignore[assignment]
+            if node is None:
+                return self.new_group([cell_at(column, row) for column in self.group_columns])
+        return node  # type: ignore[return-value]
+
+    def new_group(self, cells: list[Any]) -> Group:
+        group = Group(tuple(map(self.group_value, cells, self.by)))
+        if self.spellings < MOST_SPELLINGS:
+            self.spellings += 1
+            node = self.groups
+            for cell in cells[:-1]:
+                node = node.setdefault(spelling(cell), {})
+            node[spelling(cells[-1])] = group
+        return group
+
+    def group_value(self, cell: Any, field: str) -> str | None:
+        return values.cell_name(cell, field)
+
+    def member(self, row: int) -> Any:
+        """The accumulator of a row's group. Called last, so that a bad row makes no group."""
+        group = self.group(row)
+        if group.member is None:
+            key = tuple([value or UNKNOWN for value in group.stated])
+            group.member = self.accumulator[key[0] if len(key) == 1 else key]
+        return group.member
+
+    def entries(self, key: Any) -> list[Any] | None:
+        """What is in flight under an id, in any group."""
+        if self.directory is not None:
+            return self.directory.get(key)  # type: ignore[no-any-return]
+        entry = self.accumulator.in_flight.entries.get(key)
+        return None if entry is None else [entry]
+
+    def make_room(self) -> None:
+        """The limit on ids in flight holds for all groups together."""
+        flying = self.accumulator.in_flight.entries if self.directory is None else self.directory
+        if len(flying) >= limits.IN_FLIGHT:
+            oldest = self.entries(next(iter(flying)))[0]  # type: ignore[index]
+            oldest.owner.in_flight.expire(oldest)
+            self.on_expiry(oldest)
+
+    def on_expiry(self, entry: Any) -> None:
+        pass
+
+    def event_at(self, column: list[Any] | None, row: int, events: frozenset[str]) -> str | None:
+        event = cell_at(column, row)
+        if not isinstance(event, str):
+            return None
+        if event not in events and (event := event.strip().lower()) not in events:
+            return None
+        if self.refuses_events:
+            raise NeedsOrderError
+        self.has_met_events = True
+        return event
+
+    def missing_fields(self) -> dict[str, list[str]]:
+        """The fields that the user named and that no record has had, with some that one had."""
+        return self.unseen
+
+    def bind(self, batch: Batch) -> None:
+        """Prepare `columns` for `take_row`."""
+
+    def take_row(self, row: int) -> Any:
+        """Count a row and return the accumulator that scored it, or raise and change nothing."""
+        raise NotImplementedError
+
+    def take_whole(self, batch: Batch) -> bool:
+        """Count a batch of clean arrays at once, if it is one."""
+        return False
+
+    def lose_row(self, row: int) -> None:
+        """React to a row's rejection."""
+
+
+def cell_at(column: list[Any] | None, row: int) -> Any:
+    return ABSENT if column is None else column[row]
+
+
+def spelling(cell: Any) -> Any:
+    """A dict key for a cell. As keys 1, 1.0 and true are equal, and a list is not allowed."""
+    if type(cell) is str or type(cell) is int or cell is None or cell is ABSENT:
+        return cell
+    return (repr(cell),)

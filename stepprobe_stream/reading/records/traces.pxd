@@ -1,0 +1,23 @@
+cimport cython
+from stepprobe_stream.core cimport values
+from stepprobe_stream.reading.records cimport feed
+from stepprobe_stream.reading.records.feed cimport Feed
+from stepprobe_stream.traces.parser cimport OpenTrace, TraceParser
+
+cdef frozenset EVENTS
+
+cdef class TraceFeed(Feed):
+    cdef TraceParser parser
+    cdef list parts, step_parts, events, ids
+    cdef object registry, event_at_column
+    cdef take_row(self, Py_ssize_t row)
+    @cython.locals(trace=OpenTrace, traces=list, ignored=list)
+    cdef take_event(self, str event, key, Py_ssize_t row)
+    @cython.locals(trace=OpenTrace)
+    cdef take_step(self, key, list traces, Py_ssize_t row)
+    @cython.locals(traces=list, ignored=list)
+    cdef tuple candidates(self, key, Py_ssize_t row)
+    cdef bint has_finished(self, key, Py_ssize_t row) except -1
+
+@cython.locals(named=int, at=Py_ssize_t)
+cdef int fit(tuple stated, group) except -2

@@ -1,0 +1,458 @@
+"""A run: the one read loop, and the one owner of the position, the counters and the bookmarks."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import Any
+
+from msgspec.structs import replace
+
+from stepprobe_stream.core import errors, limits
+from stepprobe_stream.core.errors import BadValueError, FileChangedError, InputError
+from stepprobe_stream.core.fields import names_in
+from stepprobe_stream.core.state.schema import VOTERS, Bookmark
+from stepprobe_stream.groups import members_of, template_of
+from stepprobe_stream.kinds import KINDS, imported
+from stepprobe_stream.reading.formats import FORMATS
+from stepprobe_stream.reading.formats.batch import Batch, Header
+from stepprobe_stream.reading.formats.chunks import TOO_LONG, Overlong, line_blocks
+from stepprobe_stream.reading.formats.sniff import Layout, sniff
+from stepprobe_stream.reading.inputs import Input, inputs_of
+from stepprobe_stream.reading.options import SHOWN_REJECTIONS, Observer, Options
+from stepprobe_stream.reading.parallel import Scheduler, Shard
+from stepprobe_stream.reading.position import Position
+from stepprobe_stream.reading.source import CHANGED, Source
+
+LARGE = 24 * limits.MIB  # enough to repay importing pyarrow
+STILL_SECONDS = 60  # after this long, a last line with no newline is taken to be complete
+RETRIES = 50
+GROWN = (
+    "the last line had no newline when the state counted it, and has grown since; "
+    "give the file a new name to add it again, or begin a new state"
+)
+
+
+class Cursor:
+    """One input, and how far its counting has come. Only `Run` moves it."""
+
+    def __init__(self, input: Input, position: Position, feed: Any) -> None:
+        self.input, self.position = input, position
+        self.defaults, self.overrides = feed.given_by(input)
+        self.schema = replace(feed.schema, supplied=(*self.defaults, *self.overrides))
+        self.format = "jsonl"
+        self.header: Header | None = None
+        self.bookmark: Bookmark | None = None
+        self.source: Any = None
+        self.is_large = self.has_records = self.is_finished = False
+        self.held = b""  # a record that began in earlier blocks, inside a quote
+        self.held_when_tried = 0
+        self.overlong: Position | None = None  # within a line that is being passed over
+
+
+class Run:
+    is_part = False  # a worker's, over one piece of the input
+
+    def __init__(self, accumulator: Any, options: Options, observer: Observer) -> None:
+        self.accumulator, self.options, self.observer = accumulator, options, observer
+        self.feed = imported(KINDS[template_of(accumulator).kind].feed)(accumulator, options)
+        self.feed.countdowns = None if observer.watch is None else {}
+        self.ledger = ledger = accumulator.ledger
+        if (size := accumulator.size) > ledger.records - ledger.rejected and not ledger.votes:
+            ledger.records, ledger.votes = size + ledger.rejected, [1] * min(size, VOTERS)
+        self.began_with = replace(ledger, votes=list(ledger.votes))
+        self.scheduler = Scheduler(self)
+        self.bookmarks: Any = None
+        if options.home is not None:
+            self.bookmarks = imported("reading.bookmarks:Bookmarks")(
+                ledger, options.home, options.encoding
+            )
+        self.parsers: dict[Any, Any] = {}
+        self.headers: dict[str, Header | None] = {}  # the latest of each log
+        self.cursor: Cursor | None = None
+        self.batch: Batch | None = None
+        self.row = self.total_bytes = self.finished_bytes = 0
+
+    @property
+    def rejected(self) -> int:
+        return int(self.ledger.rejected - self.began_with.rejected)
+
+    @property
+    def taken(self) -> int:
+        return int(self.ledger.records - self.began_with.records - self.rejected)
+
+    @property
+    def has_wrong_scale(self) -> bool:
+        may_vote = len(self.began_with.votes) < VOTERS and not self.is_part
+        return may_vote and self.ledger.has_wrong_scale
+
+    @property
+    def fraction(self) -> float | None:
+        """How much of the files is read. None where there is a pipe."""
+        cursor, done = self.cursor, self.finished_bytes
+        if cursor is not None:
+            done += cursor.position.offset if cursor.source.is_plain else cursor.source.bytes_read
+        return min(1.0, done / self.total_bytes) if self.total_bytes else None
+
+    def problems(self) -> list[str]:
+        """What is wrong with the options, as only the records together can show."""
+        if self.has_wrong_scale:
+            wrong, right = self.ledger.votes.count(-1), self.ledger.votes.count(1)
+            return [
+                f"{wrong} of {wrong + right} probabilities are out of range at the start, so none "
+                "is scored or saved; say how they are written with --scale percent, logit or "
+                "logprob"
+            ]
+        return [
+            errors.MissingFieldError(name, self.feed.schema.options[name]).beside(present)
+            for name, present in self.feed.missing_fields().items()
+            if present and not self.feed.began_with_ids
+        ]
+
+    def settle(self) -> None:
+        """Bring the ledger's bookmarks and ids up to date, as a save needs."""
+        self.ledger.ended = self.feed.ended.dump()
+        self._leave_bookmark()
+
+    # Inputs
+
+    def read(self, paths: Sequence[str | Input]) -> None:
+        """After an error, all that came before it is counted and bookmarked."""
+        for retries in reversed(range(RETRIES)):
+            try:
+                self._read_once(paths)
+                break
+            except FileChangedError:
+                if not (retries and self.bookmarks):
+                    raise
+                time.sleep(0.01)
+
+    def _read_once(self, paths: Sequence[str | Input]) -> None:
+        self._turn_to(None)
+        known = self.bookmarks.stamps() if self.bookmarks else set()
+        inputs = inputs_of(paths, self.options, self.observer.on_note, known)
+        plan: Any = [(input, None, None) for input in inputs]
+        if self.bookmarks:
+            try:
+                plan = self.bookmarks.resumed(inputs)
+            except (InputError, FileNotFoundError):
+                again = inputs_of(paths, self.options, lambda _: None, known)
+                if _arrangement(inputs) == _arrangement(again):
+                    raise
+                raise FileChangedError(CHANGED) from None
+            self.headers |= self.bookmarks.headers()
+        sizes = [input.stamp and input.stamp[1] for input, _, _ in plan]
+        self.total_bytes, self.finished_bytes = 0 if None in sizes else sum(sizes), 0
+        unread = sum(filter(None, sizes)) - sum(at.offset for _, _, at in plan if at)
+        with closing(self.scheduler):
+            self.scheduler.begin([input for input, _, _ in plan], unread)
+            for input, bookmark, position in plan:
+                if self.observer.wants_stop() or self._is_hopeless():
+                    break
+                self.read_input(input, bookmark, position)
+
+    def read_input(
+        self, input: Input, bookmark: Bookmark | None, position: Position | None
+    ) -> None:
+        cursor = Cursor(input, position or Position(False), self.feed)
+        cursor.bookmark, cursor.has_records = bookmark, bool(cursor.position.offset)
+        path = input.real_path if self.is_part else input.path
+        with self.blaming(input):
+            try:
+                cursor.source = Source(
+                    path, self.options.encoding, self._wants_stop, self.observer.tee
+                )
+            except FileNotFoundError:
+                if input.stamp and bookmark:
+                    raise FileChangedError(CHANGED) from None
+                raise
+            self.scheduler.sources.add(cursor.source)
+            if bookmark and input.stamp and input.stamp[0] != cursor.source.stamp[0]:
+                raise FileChangedError(CHANGED)
+            if self._examine(cursor):
+                self.scheduler.share(cursor, partial(self._read_rest, cursor))
+            else:
+                self.scheduler.release(cursor.source)
+
+    def _wants_stop(self, is_quiet: bool) -> bool:
+        if is_quiet:
+            self.scheduler.drain()
+            self.observer.on_progress()
+        return self.observer.wants_stop(is_quiet) or self._is_hopeless()
+
+    def _is_hopeless(self) -> bool:
+        return len(self.ledger.votes) == VOTERS and self.has_wrong_scale
+
+    @contextmanager
+    def blaming(self, input: Input) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise error.within(input.name) from None
+        except OSError as error:
+            raise InputError(str(error.strerror or error)).within(input.name) from None
+
+    def _examine(self, cursor: Cursor) -> bool:
+        """Find the format and pass the header. False if too little has been written to tell."""
+        source, format = cursor.source, self.options.format
+        head, known = source.head, cursor.has_records and cursor.bookmark and cursor.bookmark.header
+        layout = Layout("csv", known) if known else Layout("parquet")
+        try:
+            if not (known or format == "parquet" or (format is None and source.is_parquet)):
+                layout = sniff(head, cursor.schema, format, self.headers.get(cursor.input.log))
+        except InputError:
+            is_first_line = b"\n" not in head.data and b"\0" not in head.data
+            if not (
+                source.is_stopped
+                or source.cut_off
+                or (is_first_line and self._is_unfinished(cursor))
+            ):
+                raise
+            layout = Layout("jsonl", is_guess=True)
+        if layout.is_guess and self._is_unfinished(cursor):
+            self._leave_rest(cursor)
+            return False
+        cursor.format, cursor.header = layout.format, layout.header
+        self.headers[cursor.input.log] = layout.header or self.headers.get(cursor.input.log)
+        cursor.is_large = source.is_file and source.size >= LARGE
+        rest = layout.preamble[cursor.position.offset :]
+        cursor.position.advance(rest, rest.count(b"\n"))
+        if cursor.bookmark and not FORMATS[cursor.format].has_lines:
+            with Source(cursor.input.path, self.options.encoding) as whole:
+                cursor.position = Position(True).after(whole.chunks(), cursor.position.line)
+        return True
+
+    def _is_unfinished(self, cursor: Cursor) -> bool:
+        head = cursor.source.head
+        is_mid_line = not head.data.endswith(b"\n") and self._may_grow(cursor) and not head.more()
+        return bool(cursor.source.is_stopped or cursor.source.cut_off or is_mid_line)
+
+    def _may_grow(self, cursor: Cursor) -> bool:
+        is_still = time.time() - cursor.source.stamp[2] / 1e9 >= STILL_SECONDS
+        return cursor.bookmark is not None and not (cursor.input.is_closed or is_still)
+
+    def _read_rest(self, cursor: Cursor) -> None:
+        source = cursor.source
+        self._turn_to(cursor)
+        if FORMATS[cursor.format].has_lines:
+            last = self.read_lines(cursor, None)
+            is_cut = source.is_stopped or source.cut_off
+            is_whole = not cursor.held and (not last.strip() or self._parser(cursor).is_whole(last))
+            if is_whole or not (is_cut or self._may_grow(cursor)):
+                self.count_text(cursor, last if last.strip() or cursor.held else b"", is_last=True)
+                cursor.is_finished = not is_cut
+            elif not source.is_file:  # what was taken from a pipe cannot be read again
+                self.count_text(cursor, b"", is_last=True)
+        else:
+            try:
+                read = imported(FORMATS[cursor.format].parser)
+                for batch in read(source, cursor.schema, cursor.position.line):
+                    self.count(cursor, batch)
+                    if source.is_file and self._wants_stop(False):
+                        return
+                cursor.is_finished = True
+            except InputError:
+                if not (source.is_stopped or source.cut_off):
+                    raise
+        if source.cut_off or not cursor.is_finished:
+            self._leave_rest(cursor)
+
+    def _leave_rest(self, cursor: Cursor) -> None:
+        source, name = cursor.source, cursor.input.name
+        if source.is_stopped:
+            return
+        if source.cut_off and cursor.bookmark is None:
+            raise source.cut_off
+        cause = source.cut_off or f"line {cursor.position.line + 1} looks half-written"
+        self.observer.on_note(f"{name}: {cause}, so the rest is left for the next run")
+
+    def read_lines(self, cursor: Cursor, stop: int | None) -> bytes:
+        """Count whole lines up to an offset or the end, and return what follows the last."""
+        at, last = cursor.position.after([cursor.held]), b""
+        is_inside_row = bool(cursor.header and cursor.has_records and at.tail[-1:] not in b"\r\n")
+        try:
+            for block in line_blocks(cursor.source.chunks(at.offset, at.tail, stop)):
+                if is_inside_row and block[:1] not in b"\r\n":
+                    raise InputError(GROWN)
+                is_inside_row = False
+                if type(block) is bytes and not block.endswith(b"\n"):
+                    last = block
+                elif not self.scheduler.relays(cursor, block):
+                    self.count_text(cursor, block)
+        finally:
+            self.scheduler.drain()
+        return last
+
+    # Counting
+
+    def count_text(self, cursor: Cursor, text: bytes, is_last: bool = False) -> None:
+        if isinstance(text, Overlong):
+            self.count_text(cursor, b"", is_last=True)
+            cursor.overlong = (cursor.overlong or cursor.position).after([text], text[-1:] == b"\n")
+            if text.endswith(b"\n"):
+                self._turn_to(cursor)
+                self._reject("line", cursor.overlong.line, TOO_LONG, 0)
+                cursor.position, cursor.overlong, cursor.has_records = cursor.overlong, None, True
+            return
+        cursor.held += text
+        is_last = is_last or (len(cursor.held) > max(len(text), limits.RECORD_BYTES))
+        if not cursor.held or (
+            not is_last and limits.MIB < len(cursor.held) < 2 * cursor.held_when_tried
+        ):
+            return  # parsing a huge cell again for each block would take quadratic time
+        text, start, cursor.held = cursor.held, cursor.position.offset, b""
+        for batch in self._parser(cursor).batches(text, cursor.position.line, is_last):
+            self.count(cursor, batch)
+        cursor.held = text[cursor.position.offset - start :]
+        cursor.held_when_tried = len(cursor.held)
+
+    def _parser(self, cursor: Cursor) -> Any:
+        """Kept from file to file, since it learns the records' shape."""
+        key = cursor.format, cursor.header, cursor.is_large, cursor.schema.supplied
+        if key not in self.parsers:
+            if len(self.parsers) > 16:
+                self.parsers.clear()
+            self.parsers[key] = imported(FORMATS[key[0]].parser)(cursor.schema, *key[1:3])
+        return self.parsers[key]
+
+    def count(self, cursor: Cursor, batch: Batch) -> None:
+        self._turn_to(cursor)
+        cursor.header = self.headers[cursor.input.log] = batch.header or cursor.header
+        self.batch, self.row, rows = batch, 0, len(batch.numbers)
+        if not self._count_whole(cursor, batch):
+            self.feed.load(batch, cursor.defaults, cursor.overrides)
+        while self.row < rows:
+            self._count_rows(batch)
+        cursor.position.advance(batch.text, batch.newlines if batch.text else rows)
+        cursor.has_records |= rows > 0
+        self.batch = None
+        self.observer.on_progress()
+
+    def _count_whole(self, cursor: Cursor, batch: Batch) -> bool:
+        rows, countdowns = len(batch.numbers), self.feed.countdowns
+        is_due = countdowns is not None and countdowns.get(self.accumulator, 0) <= rows
+        if is_due or cursor.defaults or self.observer.every or not self.feed.take_whole(batch):
+            return False
+        if countdowns is not None:
+            countdowns[self.accumulator] -= rows
+        self.row = rows
+        self.ledger.records += rows
+        self.ledger.votes += [1] * min(rows, VOTERS - len(self.ledger.votes))
+        return True
+
+    def _count_rows(self, batch: Batch) -> None:
+        """Count up to the next thing that someone must hear of."""
+        feed, ledger, every = self.feed, self.ledger, self.observer.every
+        is_voting, in_range, start = len(ledger.votes) < VOTERS, feed.in_range, self.row
+        most = 1 if is_voting else every - self.taken % every if every else len(batch.numbers)
+        unit = "line" if batch.text else "record"
+        try:
+            error = feed.take(start, min(len(batch.numbers), start + most))
+        except errors.LimitError as limit:
+            raise InputError(str(limit), f"{unit} {batch.numbers[feed.row]}") from None
+        finally:
+            self.row = feed.row
+            ledger.records += self.row - start
+        if error is not None:
+            self._reject_row(batch, unit, error)
+        elif is_voting:
+            ledger.votes.append(feed.in_range - in_range)
+        if every and error is None and self.taken % every == 0:
+            self.observer.on_every()
+        if feed.due is not None:
+            self._show(feed.due)
+
+    def _show(self, member: Any) -> None:
+        if self.observer.watch is not None:
+            self.feed.countdowns[member] = self.observer.watch(member)
+
+    def _reject_row(self, batch: Batch, unit: str, error: BadValueError) -> None:
+        cause, ledger = str(error), self.ledger
+        if isinstance(error, errors.MissingFieldError) and self.rejected < SHOWN_REJECTIONS:
+            present = names_in(batch.record_at(self.row))
+            cause = error.beside(present)
+            if self.feed.unseen.get(error.field) == []:
+                self.feed.unseen[error.field] = present
+        if isinstance(error, errors.BadOutcomeError):
+            met = list(dict.fromkeys([*ledger.bad_spellings, error.written]))[:8]
+            cause += (
+                f"; say what {', '.join(met)} means with --positive, --negative, --tie or --skip"
+            )
+        self._reject(
+            unit, batch.numbers[self.row], cause, -isinstance(error, errors.OutOfRangeError)
+        )
+        if isinstance(error, errors.BadOutcomeError):
+            ledger.bad_outcomes, ledger.bad_spellings = ledger.bad_outcomes + 1, met
+        self.feed.lose_row(self.row)
+        self.row += 1
+
+    def _reject(self, unit: str, number: int, cause: str, vote: int) -> None:
+        if self.options.strict:
+            raise InputError(cause, f"{unit} {number}")
+        if self.rejected < SHOWN_REJECTIONS and self.cursor is not None:
+            self.observer.on_rejected(self.cursor.input.name, unit, number, cause)
+        self.ledger.records += 1
+        self.ledger.rejected += 1
+        self.ledger.votes += [vote] * (len(self.ledger.votes) < VOTERS)
+
+    def absorb(self, cursor: Cursor, shard: Shard, text: Iterable[bytes]) -> bool:
+        """Count what a worker scored as if it had been read here. False if it cannot be."""
+        start = cursor.position
+        if cursor.held or cursor.header != shard.header or self.feed.has_met_events:
+            return False
+        stop = start.offset + shard.length
+        end = start.after(text if cursor.bookmark else [], shard.lines)
+        if cursor.bookmark and (end.offset, end.tail) != (stop, shard.tail):
+            return False
+        try:
+            self.accumulator.add_state(shard.saved.accumulator)
+        except errors.LimitError:  # reading it here will name the line
+            return False
+        self._turn_to(cursor)
+        end.offset, end.tail, cursor.position = stop, shard.tail, end
+        cursor.has_records |= shard.saved.ledger.records > 0
+        for unit, number, cause in shard.rejections[: max(0, SHOWN_REJECTIONS - self.rejected)]:
+            self.observer.on_rejected(cursor.input.name, unit, start.line + number, cause)
+        self.ledger.add_counts(shard.saved.ledger)
+        self.join_unseen(shard.unseen)
+        for member in members_of(self.accumulator) if self.observer.watch else ():
+            self._show(member)
+        self.observer.on_progress()
+        return True
+
+    def join_unseen(self, theirs: dict[str, list[str]]) -> None:
+        unseen = self.feed.unseen
+        for name in list(unseen):
+            present = unseen.pop(name)
+            if name in theirs:
+                unseen[name] = present or theirs[name]
+
+    def _turn_to(self, cursor: Cursor | None) -> None:
+        if cursor is not self.cursor:
+            self._leave_bookmark()
+            self.finished_bytes += (
+                self.cursor.source.size if self.cursor and self.cursor.source else 0
+            )
+            self.cursor, self.batch = cursor, None
+
+    def _leave_bookmark(self) -> None:
+        cursor, batch = self.cursor, self.batch
+        if cursor is None or cursor.bookmark is None:
+            return
+        at = cursor.position
+        if batch is not None and batch.text:
+            is_done = self.row == len(batch.numbers)
+            lines = batch.newlines if is_done else batch.numbers[self.row] - 1 - at.line
+            unread = 0 if is_done else len(batch.text.split(b"\n", lines)[-1])
+            at = at.after([batch.text[: len(batch.text) - unread]], lines)
+        elif batch is not None:
+            at = at.after([], self.row)
+        if cursor.has_records or (batch is not None and self.row):
+            self.bookmarks.leave(
+                cursor.bookmark, cursor.source.stamp, at, cursor.header, cursor.is_finished
+            )
+
+
+def _arrangement(inputs: list[Input]) -> list[Any]:
+    """What a rotation changes, and an append does not."""
+    return [(input.path, input.stamp and input.stamp[0], input.aliases) for input in inputs]

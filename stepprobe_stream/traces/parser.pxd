@@ -1,0 +1,48 @@
+cimport cython
+from stepprobe_stream.core cimport values
+from stepprobe_stream.core.order cimport Entry, Guard
+from stepprobe_stream.traces.steps cimport Steps
+
+cdef object ABSENT
+cdef Py_ssize_t MOST_STEPS, FINAL, OTHER_FINAL, TOKENS, RAW_OUTPUT, STEPS
+
+@cython.final
+cdef class TraceParser:
+    cdef readonly tuple names, step_names
+    cdef readonly bint has_met_p
+    cdef str p_name, scale
+    cdef object plans, step_plans, decoded_step
+    cdef record(self, list cells)
+    cdef final(self, list cells)
+    cdef summary(self, Steps steps, list cells)
+    @cython.locals(chance=double)
+    cdef tuple step(self, index, is_correct, p, error_type)
+    cdef tuple listed_step(self, step)
+    @cython.locals(
+        steps=Steps, strays=list, row=tuple, position=Py_ssize_t, indexed=Py_ssize_t,
+        highest='long long', rank='long long',
+    )
+    cdef Steps steps(self, listed)
+
+cdef TraceParser PARSER
+@cython.locals(cells=list, at=Py_ssize_t)
+cdef list picked(plans, record, Py_ssize_t count)
+cdef argument(value)
+
+@cython.final
+cdef class OpenTrace(Entry):
+    cdef readonly Steps steps
+    cdef Guard guard
+    cdef put(self, tuple step)
+    cdef add(self, tuple step)
+    cdef finish_as(self, TraceParser parser, list cells)
+    cdef check_open(self)
+
+@cython.locals(words=Py_ssize_t, follows_space=bint, is_space=bint, character=Py_UCS4)
+cpdef Py_ssize_t count_words(str text) except -1
+cdef unsigned char is_ascii_space(unsigned char code) noexcept
+@cython.locals(
+    view='const unsigned char *', words=Py_ssize_t, first=Py_ssize_t, at=Py_ssize_t,
+    few='unsigned char',
+)
+cdef Py_ssize_t count_ascii_words(bytes after_a_space) except -1

@@ -1,0 +1,270 @@
+"""The one parser of traces, whole or step by step, from Python and from files."""
+
+from collections.abc import Mapping
+from operator import itemgetter
+from typing import Any, Self
+
+from msgspec import Struct
+
+from stepprobe_stream.core import limits, values
+from stepprobe_stream.core.errors import BadValueError, MissingFieldError, shown
+from stepprobe_stream.core.fields import Plans, dig
+from stepprobe_stream.core.order import COMPILED, Entry, Guard
+from stepprobe_stream.core.state.schema import TraceSummary
+from stepprobe_stream.core.values import ABSENT
+from stepprobe_stream.traces import shapes
+from stepprobe_stream.traces.record import Step, Trace
+from stepprobe_stream.traces.steps import Steps, too_many_steps
+
+MOST_STEPS = limits.STEPS
+FINAL, OTHER_FINAL, TOKENS, RAW_OUTPUT, STEPS = 0, 1, 2, 3, 4  # positions in `TraceParser.names`
+
+
+class TraceParser:
+    def __init__(self, p_name: str = "p", scale: str | None = None) -> None:
+        self.p_name, self.scale = p_name, scale
+        self.names = (
+            "is_correct_final",
+            "final_answer_correct",
+            "tokens",
+            "raw_output",
+            *shapes.KEYS,
+        )
+        self.step_names = ("index", "is_correct", p_name, "error_type")
+        self.plans, self.step_plans = Plans(self.names), Plans(self.step_names)
+        self.decoded_step: Any = None  # the struct that the JSON decoder gave last
+        self.has_met_p = False
+
+    def whole(self, trace: Any) -> TraceSummary:
+        if isinstance(trace, (dict, Mapping)):
+            try:
+                return self.record(picked(self.plans, trace, len(self.names)))
+            except MissingFieldError as error:
+                raise BadValueError(error.beside(list(trace))) from None
+        if not isinstance(trace, Trace):
+            raise BadValueError(f"a trace must be a dict or a Trace, not {shown(trace)}")
+        ending = [argument(trace.is_correct_final), None, argument(trace.tokens), trace.raw_output]
+        return self.summary(self.steps(trace.steps), ending)
+
+    def record(self, cells: list[Any]) -> TraceSummary:
+        """`cells` has one for each of `names`."""
+        listed = cells[STEPS]
+        if not (type(listed) is list and listed and not isinstance(listed[0], str)):
+            shape = zip(shapes.KEYS, cells[STEPS:], strict=False)
+            given = {key: values.cell_nested(cell) for key, cell in shape if cell is not ABSENT}
+            listed = shapes.steps_of(given, self.final(cells) is not None)
+        return self.summary(self.steps(listed), cells)
+
+    def final(self, cells: list[Any]) -> bool | None:
+        final = values.cell_label(cells[FINAL], self.names[FINAL])
+        if final is None:
+            return values.cell_label(cells[OTHER_FINAL], self.names[OTHER_FINAL])
+        return final
+
+    def summary(self, steps: Steps, cells: list[Any]) -> TraceSummary:
+        tokens, text = values.cell_nested(cells[TOKENS]), cells[RAW_OUTPUT]
+        count = len(tokens) if isinstance(tokens, list) else values.cell_count(tokens, "tokens")
+        if count is None and isinstance(text, str):
+            count = count_words(str(text))
+        elif count is None and text is not None and text is not ABSENT and text == text:
+            raise BadValueError(f"raw_output must be text, not {shown(text)}")
+        return steps.summary(self.final(cells), count)
+
+    def step(self, index: Any, is_correct: Any, p: Any, error_type: Any) -> tuple[Any, ...]:
+        if p is not ABSENT:
+            self.has_met_p = True
+        chance = values.cell_probability(p, self.p_name, self.scale)
+        return (
+            None if index is None else values.cell_count(index, "index"),
+            values.cell_label(is_correct, "is_correct"),
+            chance if chance == chance else None,
+            None if error_type is None else values.cell_keyword(error_type, "error_type"),
+        )
+
+    def listed_step(self, step: Any) -> tuple[Any, ...]:
+        if type(step) is self.decoded_step:
+            return self.step(step.index, step.is_correct, step.p, step.error_type)
+        if step is None or isinstance(step, bool):
+            return None, step, None, None
+        if isinstance(step, (dict, Mapping)):
+            index, is_correct, p, error_type = picked(self.step_plans, step, 4)
+            return self.step(index, is_correct, p, error_type)
+        if isinstance(step, Step):
+            return self.step(
+                step.index, argument(step.is_correct), argument(step.p), step.error_type
+            )
+        if isinstance(step, Struct):
+            self.decoded_step = type(step)
+            return self.listed_step(step)
+        if isinstance(values.unwrapped(step), (int, float)):
+            return self.step(None, step, ABSENT, None)
+        raise BadValueError(f"a step must be an object with is_correct, not {shown(step)}")
+
+    def steps(self, listed: Any) -> Steps:
+        if not isinstance(listed, (list, tuple)):
+            raise BadValueError(f"steps must be a list, not {shown(listed)}")
+        if len(listed) > MOST_STEPS:
+            raise too_many_steps()
+        steps = Steps()
+        strays = []  # steps whose index is not above all before it
+        highest = -1
+        position = indexed = 0
+        try:
+            for step in listed:
+                row = self.listed_step(step)
+                index, label, p, error_type = row
+                indexed += index is not None
+                rank = position if index is None else index
+                position += 1
+                if rank > highest:
+                    highest = rank
+                    steps.append(rank if index is None else index, label, p, error_type)
+                else:
+                    strays.append(row)
+        except BadValueError as error:
+            error.args = (f"steps[{position}]: {error}",)
+            raise
+        if 0 < indexed < position:
+            raise BadValueError("some steps have an index and some have none")
+        return in_order(steps.dump() + strays) if strays else steps
+
+
+PARSER = TraceParser()
+
+
+def picked(plans: Plans, record: Any, count: int) -> list[Any]:
+    cells = [ABSENT] * count
+    for at, key, path in plans[tuple(record)]:
+        cells[at] = dig(record[key], path) if path else record[key]
+    return cells
+
+
+def argument(value: Any) -> Any:
+    """In a record NaN is a blank, but as an argument it is a mistake."""
+    if value != value:
+        raise BadValueError("a missing value must be None, not NaN")
+    return value
+
+
+def in_order(rows: list[Any]) -> Steps:
+    steps = Steps()
+    for index, label, p, error_type in sorted(rows, key=itemgetter(0)):
+        if index < steps.next_index():
+            raise BadValueError(f"two steps have the index {index}")
+        steps.put(index, label, p, error_type)
+    return steps
+
+
+class OpenTrace(Entry):
+    """Made by `TraceTracker.open`. It enters the tracker's scores only when it is finished.
+
+    As a context manager it finishes when the block is left, and an exception aborts it.
+    """
+
+    def __init__(self, id: Any, tracker: Any) -> None:
+        self.name(id, object() if id is None else values.identifier(id, "id"), tracker)
+        self.guard: Guard = tracker.guard
+        self.steps = Steps()
+
+    def step(
+        self, is_correct: Any, *, p: Any = None, error_type: str | None = None, index: Any = None
+    ) -> None:
+        """Add the next step, or with `index` an earlier one or its late label."""
+        self.put(PARSER.step(index, argument(is_correct), argument(p), error_type))
+
+    def finish(
+        self, is_correct_final: Any = None, tokens: Any = None, raw_output: str | None = None
+    ) -> None:
+        """Score the trace. All labels must have come by now."""
+        self.finish_as(PARSER, [argument(is_correct_final), None, argument(tokens), raw_output])
+
+    def abort(self) -> None:
+        """Drop the trace, unless it has already ended. It counts only as `aborted`."""
+        with self.guard:
+            if self.is_open:
+                self.owner.in_flight.remove(self)
+                self.owner.aborted += 1
+
+    @property
+    def n_steps(self) -> int:
+        return len(self.steps.indexes)
+
+    @property
+    def ffs(self) -> int | None:
+        """The depth of the first wrong step so far."""
+        with self.guard.mutex:
+            ffs = self.steps.cascade()[0]
+        return None if ffs < 0 else ffs
+
+    @property
+    def ecr(self) -> float | None:
+        """The wrong share of the labelled steps since the first wrong one."""
+        with self.guard.mutex:
+            _, labelled, wrong = self.steps.cascade()
+        return wrong / labelled if labelled else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, raised: object, *details: object) -> None:
+        try:
+            if raised is None and self.is_open:
+                self.finish()
+        finally:
+            self.abort()
+
+    def __repr__(self) -> str:
+        return f"<OpenTrace {self.id!r}: steps={self.n_steps}, ffs={self.ffs}, ecr={self.ecr}>"
+
+    def put(self, step: tuple[Any, ...]) -> None:
+        if self.guard.idle:
+            self.add(step)
+        else:
+            with self.guard.mutex:
+                self.add(step)
+
+    def add(self, step: tuple[Any, ...]) -> None:
+        index, label, p, error_type = step
+        self.check_open()
+        self.steps.put(self.steps.next_index() if index is None else index, label, p, error_type)
+
+    def finish_as(self, parser: TraceParser, cells: list[Any]) -> None:
+        with self.guard:
+            self.check_open()
+            self.owner.add_summary(parser.summary(self.steps, cells))
+            self.owner.in_flight.remove(self)
+
+    def check_open(self) -> None:
+        if not self.is_open:
+            raise BadValueError("this trace has already been finished or aborted, or has expired")
+
+
+def count_words(text: str) -> int:
+    """As `str.split` counts them, without building them."""
+    if not COMPILED:
+        return len(text.split())
+    if text.isascii():
+        return count_ascii_words(f" {text}".encode("ascii"))
+    words = 0
+    follows_space = True
+    for character in text:
+        is_space = character.isspace()
+        words += follows_space & (not is_space)
+        follows_space = is_space
+    return words
+
+
+def is_ascii_space(code: int) -> bool:
+    return ((code >= 9) & (code <= 13)) | ((code >= 28) & (code <= 32))
+
+
+def count_ascii_words(after_a_space: bytes) -> int:
+    """Written so that the compiler looks at sixteen characters at once."""
+    view = after_a_space
+    words = 0
+    for first in range(1, len(after_a_space), 240):
+        few = 0
+        for at in range(first, min(first + 240, len(after_a_space))):
+            few += is_ascii_space(view[at - 1]) > is_ascii_space(view[at])
+        words += few
+    return words
