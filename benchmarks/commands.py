@@ -32,10 +32,8 @@ def against_peers():
     script = command(f"{PEERS} plain_traces < {data}")
     yield f"{work}, file", command(f"{OURS} traces {data}"), "plain script", script
     data = inputs.converted(LINES, "csv")
-    ours, loop = (
-        command(f"cat {data} | {OURS} forecasts"),
-        command(f"cat {data} | {PEERS} csv_loop"),
-    )
+    ours = command(f"cat {data} | {OURS} forecasts")
+    loop = command(f"cat {data} | {PEERS} csv_loop")
     yield f"{LINES:,} CSV rows, pipe", ours, "bare `csv.reader`", loop
     bare = command(f'{sys.executable} -c "import msgspec"')
     yield "3 lines", command(f"{OURS} forecasts < {inputs.forecasts(3)}"), "`import msgspec`", bare

@@ -6,10 +6,11 @@ import inputs
 from measuring import heading, row
 
 from stepprobe_stream import ForecastTracker, GroupBy, TraceTracker
+from stepprobe_stream.reading.cursor import Cursor
 from stepprobe_stream.reading.inputs import Input
 from stepprobe_stream.reading.options import Observer, Options
 from stepprobe_stream.reading.position import Position
-from stepprobe_stream.reading.run import Cursor, Run
+from stepprobe_stream.reading.run import Run
 from stepprobe_stream.reading.worker import Task, score_span
 
 

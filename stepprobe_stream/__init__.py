@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from stepprobe_stream.kinds import imported
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Comparison": "forecasts.comparison",
@@ -17,6 +17,11 @@ _HOMES = {
     "GroupBy": "groups",
     "GroupReport": "group_report",
     "LiveView": "views.live",
+    "MulticlassReport": "forecasts.multiclass_report",
+    "MulticlassTracker": "forecasts.multiclass",
+    "Recalibrator": "forecasts.recalibrator",
+    "RunComparison": "traces.runs",
+    "RunComparisonReport": "traces.report",
     "OpenTrace": "traces.parser",
     "Step": "traces.record",
     "StepSplitter": "traces.splitter",
@@ -35,6 +40,9 @@ if TYPE_CHECKING:
     from stepprobe_stream.core.errors import StepprobeError as StepprobeError
     from stepprobe_stream.forecasts.comparison import Comparison as Comparison
     from stepprobe_stream.forecasts.comparison_report import ComparisonReport as ComparisonReport
+    from stepprobe_stream.forecasts.multiclass import MulticlassTracker as MulticlassTracker
+    from stepprobe_stream.forecasts.multiclass_report import MulticlassReport as MulticlassReport
+    from stepprobe_stream.forecasts.recalibrator import Recalibrator as Recalibrator
     from stepprobe_stream.forecasts.report import ForecastReport as ForecastReport
     from stepprobe_stream.forecasts.tracker import ForecastTracker as ForecastTracker
     from stepprobe_stream.group_report import GroupReport as GroupReport
@@ -43,7 +51,9 @@ if TYPE_CHECKING:
     from stepprobe_stream.traces.parser import OpenTrace as OpenTrace
     from stepprobe_stream.traces.record import Step as Step
     from stepprobe_stream.traces.record import Trace as Trace
+    from stepprobe_stream.traces.report import RunComparisonReport as RunComparisonReport
     from stepprobe_stream.traces.report import TraceReport as TraceReport
+    from stepprobe_stream.traces.runs import RunComparison as RunComparison
     from stepprobe_stream.traces.splitter import StepSplitter as StepSplitter
     from stepprobe_stream.traces.splitter import judge_steps as judge_steps
     from stepprobe_stream.traces.tracker import TraceTracker as TraceTracker

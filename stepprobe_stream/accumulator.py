@@ -1,17 +1,25 @@
 """What every accumulator shares: merging, saving and pickling, all through its saved form."""
 
+import math
 import os
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from datetime import timedelta
+from typing import Any, ClassVar, Self, TypeVar
 
-from stepprobe_stream.core import values
+import msgspec
+
+from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.errors import MergeError, StateError
-from stepprobe_stream.core.order import Guard, InFlight
+from stepprobe_stream.core.order import Clock, Guard, InFlight, TimeWindow, Window
 from stepprobe_stream.core.state import file
-from stepprobe_stream.core.state.schema import MIXED, GroupByState, Ledger, Saved
+from stepprobe_stream.core.state.schema import MIXED, ClockState, Ledger, Saved, WindowState
+from stepprobe_stream.figures import Asked, Promising, figure, kept, reader_of, report_of
 from stepprobe_stream.kinds import KINDS, imported
 
 DEFAULT_ALPHA = 0.05
+OTHER_STATES = {"groups": "groups:GroupBy", "recalibrator": "forecasts.recalibrator:Recalibrator"}
+
+Built = TypeVar("Built")
 
 
 class Accumulator:
@@ -20,16 +28,9 @@ class Accumulator:
     The state methods are called with the guard held.
     """
 
-    kind: ClassVar[str]
-    group: Any = None  # its key, in a GroupBy
     guard: Guard
-    in_flight: InFlight
     ledger: Ledger
     source: Ledger  # tells how its records were read: its own ledger, or that of its groups
-
-    def _begin(self) -> None:
-        self.ledger = self.source = Ledger()
-        self._reset_order()
 
     @property
     def size(self) -> int:
@@ -41,8 +42,8 @@ class Accumulator:
         """The constructor's arguments. Accumulators merge only where these are equal."""
         raise NotImplementedError
 
-    def report(self, *, alpha: float | None = None) -> Any:
-        raise NotImplementedError
+    def release_held(self) -> None:
+        """Let the answers that wait for earlier ones count now, as at the end of an input."""
 
     def _dump(self) -> Any:
         raise NotImplementedError
@@ -61,7 +62,11 @@ class Accumulator:
 
     @classmethod
     def _empty_like(cls, state: Any) -> Self:
-        return cls(**state.settings)
+        settings = dict(state.settings)
+        for name in ("window", "expire_after"):
+            if isinstance(settings.get(name), str):
+                settings[name] = msgspec.convert(settings[name], timedelta)
+        return cls(**settings)
 
     @classmethod
     def from_state(cls, state: Any, ledger: Ledger | None = None) -> Self:
@@ -151,6 +156,90 @@ class Accumulator:
             return unpickle, (type(self), file.encode(Saved(self._dump(), self.ledger)))
 
 
+class Tracker(Accumulator, Promising):
+    """An accumulator with a report, a clock and perhaps a window. It is an `Ordered` too."""
+
+    kind: ClassVar[str]
+    report_type: ClassVar[Any]
+    group: Any = None  # its key, in a GroupBy
+    clock: Clock
+    in_flight: InFlight
+    recent: Any
+    refresh: Callable[[], None]
+
+    expired = kept("in_flight.expired")
+    biased = kept("source.is_biased")
+
+    def _begin(self, **settings: Any) -> None:
+        self.own_alpha = settings["alpha"] = values.error_level(settings["alpha"])
+        if "window" in settings:
+            settings["window"] = values.window_size(settings["window"])
+        if settings.get("expire_after") is not None:
+            settings["expire_after"] = values.duration(settings["expire_after"], "expire_after")
+            self.lifetime = settings["expire_after"].total_seconds()
+        self.is_timed = any(isinstance(value, timedelta) for value in settings.values())
+        self._settings, self.ledger = settings, Ledger()
+        self.source = self.ledger
+        self._reset_order()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self._settings)
+
+    def asked(
+        self, alpha: float | None = None, fixed_sample: bool = False, max_depth: int | None = None
+    ) -> Asked:
+        """The checked options of a report."""
+        alpha = self.own_alpha if alpha is None else values.error_level(alpha)
+        if max_depth is not None:
+            max_depth = values.whole_number(max_depth, "max_depth", 1, limits.WHOLE_NUMBER)
+        return Asked(alpha, values.flag(fixed_sample, "fixed_sample"), max_depth)
+
+    def figure_of(self, key: str, asked: Asked) -> Any:
+        return reader_of(type(self), key)(self, asked)
+
+    def report_as(self, report: type[Built], asked: Asked) -> Built:
+        with self.guard:
+            self.refresh()
+            return report_of(self, report, asked)
+
+    @figure
+    def time(self, _: Asked) -> float | None:
+        return self.clock.now if self.clock.times_given else None
+
+    def _new_window_sums(self) -> Any:
+        raise NotImplementedError
+
+    def _add_sums(self, state: Any) -> None:
+        raise NotImplementedError
+
+    def _add_state(self, state: Any) -> None:
+        self._add_sums(state)
+        clock, saved = self.clock, state.clock
+        if saved is not None and not (clock.times_given and clock.now >= saved.now):
+            clock.now, clock.leap = saved.now, saved.unconfirmed or math.nan
+            clock.times_given = max(clock.times_given, saved.times_given)
+
+    def _reset_order(self) -> None:
+        size = self._settings.get("window")
+        if isinstance(size, timedelta):
+            self.recent = TimeWindow(size.total_seconds(), self._new_window_sums, self.clock)
+        elif size is not None:
+            self.recent = Window(size, self._new_window_sums)
+
+    def _restore_order(self, state: Any) -> None:
+        if self.recent is not None:
+            self.recent.restore(state.window)
+
+    def _dump_window(self) -> Any:
+        return WindowState() if self.recent is None else self.recent.dump()
+
+    def _dump_clock(self) -> ClockState | None:
+        clock = self.clock
+        leap = None if math.isnan(clock.leap) else clock.leap
+        return ClockState(clock.now, leap, clock.times_given) if clock.times_given else None
+
+
 def unpickle(kind: type[Accumulator], content: bytes) -> Accumulator:
     saved = file.decode(content)
     return kind.from_state(saved.accumulator, saved.ledger)
@@ -168,13 +257,8 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 def from_state(state: Any, ledger: Ledger | None = None) -> Any:
     """An accumulator of the kind that `state` came from."""
-    is_grouped = isinstance(state, GroupByState)
-    kind = "groups:GroupBy" if is_grouped else KINDS[state.__struct_config__.tag].accumulator
-    return imported(kind).from_state(state, ledger)
-
-
-def chosen_alpha(given: float | None, own: float) -> float:
-    return own if given is None else values.error_level(given)
+    tag = state.__struct_config__.tag
+    return imported(OTHER_STATES.get(tag) or KINDS[tag].accumulator).from_state(state, ledger)
 
 
 def _common(claims: list[Any]) -> Any:

@@ -4,14 +4,14 @@ from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from typing import Any, Generic, Self, TypeVar
 
-from stepprobe_stream.accumulator import Accumulator, from_state
+from stepprobe_stream.accumulator import Accumulator, Tracker, from_state
 from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.errors import BadValueError, LimitError, shown
-from stepprobe_stream.core.order import Directory, Guard
+from stepprobe_stream.core.order import Clock, Directory, Guard, TimeWindow
 from stepprobe_stream.core.state.schema import GroupByState, Ledger, restored_id, saved_id
 from stepprobe_stream.group_report import GroupReport
 
-Member = TypeVar("Member", bound=Accumulator)
+Member = TypeVar("Member", bound=Tracker)
 
 
 class GroupBy(Accumulator, Generic[Member]):
@@ -27,26 +27,28 @@ class GroupBy(Accumulator, Generic[Member]):
     """
 
     def __init__(self, template: Member, by: str | Sequence[str] = ()) -> None:
-        if not isinstance(template, Accumulator) or isinstance(template, GroupBy):
+        if not isinstance(template, Tracker):
             raise BadValueError(f"GroupBy needs a tracker or a Comparison, not {shown(template)}")
         self.template: Member = template.fresh()
         self.by = (by,) if isinstance(by, str) else tuple(by)
         self.guard = Guard()
         self.directory: Directory = OrderedDict()
         self._groups: dict[Any, Any] = {}  # each member's `group` is its key as it was given
-        self._begin()
+        self.clock, self.ledger = Clock(), Ledger()
 
     @classmethod
     def holding(cls, key: Any, member: Member, by: Sequence[str]) -> Self:
         """Groups whose only member is this very accumulator, which hands over its ledger."""
         groups = cls(member, by)
-        groups.ledger, groups.source, member.ledger = member.ledger, member.ledger, Ledger()
+        groups.clock, groups.ledger, member.ledger = member.clock, member.ledger, Ledger()
         groups._adopt(key, key, member)
         return groups
 
     def _adopt(self, key: Any, given: Any, member: Any) -> None:
-        """The members share one lock, since they share the directory of their ids."""
-        member.guard, member.source = self.guard, self.ledger
+        """The members share one lock, since they share the clock and the directory of ids."""
+        member.guard, member.source, member.clock = self.guard, self.ledger, self.clock
+        if isinstance(member.recent, TimeWindow):
+            member.recent.clock = self.clock
         member.group = values.identifier(given, "a group's key", None)
         member.in_flight.list_in(self.directory)
         self._groups[key] = member
@@ -96,13 +98,41 @@ class GroupBy(Accumulator, Generic[Member]):
     def items(self) -> list[tuple[Any, Member]]:
         """Each key with its accumulator, in the order of the keys."""
         with self.guard:
-            members = [self._groups[key] for key in sorted(self._groups, key=_order)]
+            members = [self._groups[key] for key in sorted(self._groups, key=order_of)]
         return [(member.group, member) for member in members]
 
     def report(self, **options: Any) -> GroupReport:
         """A report for each group. The options are those of the groups' own `report`."""
-        reports = {key: member.report(**options) for key, member in self.items()}
+        reports = {key: member.report(**options) for key, member in self.items()}  # type: ignore[attr-defined]
         return GroupReport(self.by, reports, self.rejected)
+
+    def resolve(self, id: Any, y_true: Any, *, time: Any = None) -> Any:
+        """Answer a pending forecast, in whichever group it was dealt."""
+        with self.guard:
+            return self._owner_of(id).resolve(id, y_true, time=time)
+
+    def cancel(self, id: Any) -> None:
+        with self.guard:
+            self._owner_of(id).cancel(id)
+
+    def reset_alarms(self) -> None:
+        for member in members_of(self):
+            member.reset_alarms()
+
+    def release_held(self) -> None:
+        for member in members_of(self):
+            member.release_held()
+
+    def _owner_of(self, id: Any) -> Any:
+        if not hasattr(self.template, "resolve"):
+            raise BadValueError(f"a {type(self.template).__name__} has no pending forecasts")
+        entries = self.directory.get(values.identifier(id, "id"))
+        if entries is None:
+            raise self.template.in_flight.unknown(id)
+        if len(entries) > 1:
+            groups = [entry.owner.group for entry in entries]
+            raise BadValueError(f"the id {shown(id)} is pending in several groups: {shown(groups)}")
+        return entries[0].owner
 
     def __repr__(self) -> str:
         return f"<{self.describe()}: {len(self)} groups>"
@@ -148,9 +178,9 @@ def members_of(accumulator: Any) -> list[Any]:
     return [member for _, member in accumulator.items()] if is_grouped else [accumulator]
 
 
-def _order(key: Any) -> tuple[Any, ...]:
+def order_of(key: Any) -> tuple[Any, ...]:
     if isinstance(key, tuple):
-        return 2, [_order(part) for part in key]
+        return 2, [order_of(part) for part in key]
     if isinstance(key, str):  # shorter numbers first, so that "9" comes before "10"
         return 1, not key.isdecimal(), len(key) * key.isdecimal(), key
-    return 0, key
+    return (0, key) if isinstance(key, int) else order_of(str(key))

@@ -1,23 +1,63 @@
 cimport cython
 from libc cimport math
-cdef double[240] TILTS, TILT_GAINS
-@cython.locals(ratios='double[24]', tenth=int, k=int, at=int, n=double, p_sum=double, y_sum=double)
-cpdef list log_likelihood_ratios(list tenths)
+from stepprobe_stream.core cimport values
+
+cdef double[22] STAKES, LOG_PRIORS
+cdef double[832] TILTS, TILT_GAINS
+
 @cython.locals(
-    total=double, n=double, p_sum=double, y_sum=double, lean=double, variance=double, gap=double
+    height=double, target=double, mean=double, gains='double[22]', k=int,
+    wealth=double, decline=double, share=double, step=double,
 )
-cdef double log_unevenness(list tenths)
-cpdef double log_add(double first, double second)
-@cython.locals(top=double, total=double, value=double)
-cpdef double log_mean(list logs)
-cdef double[24] RATE_BETS, RATE_GAINS, RATE_PENALTIES
+cdef double lowest_mean(double n, double total, double squares, double alpha) noexcept
+cpdef mean_interval(double n, double total, double squares, double alpha)
 cpdef double mixture_bound(double spread, double alpha)
 @cython.locals(best=double, bet=double, k=int, penalty=double)
 cpdef double bernstein_bound(double squares, double scale, double alpha)
-@cython.locals(best=double, log_alpha=double, k=int, bet=double, exponent=double)
-cdef double lowest_rate(double total, double n, double alpha)
-cpdef rate_interval(double total, double n, double alpha)
-@cython.locals(pools=list, n=double, wins=double, last_n=double, last_wins=double)
-cpdef list pool_adjacent_violators(list buckets)
-@cython.locals(ordered_pairs=double, all_wins=double, losses_below=double, n=double, wins=double)
-cpdef roc_area(list buckets)
+cpdef brier_interval(double n, double brier_sum, double spread, double squared_noise, double alpha)
+
+@cython.locals(kept=double)
+cpdef double log_odds(double p, double margin) noexcept nogil
+cdef double faded(double exponent) noexcept
+
+@cython.final
+cdef class Evidence:
+    cdef object store
+    cdef double *terms
+    cdef double[25] ratios
+    @cython.locals(k=int, bin=int, n=double)
+    cdef void weigh(self, double *sums) noexcept
+    @cython.locals(logs='double[32]', top=double, total=double, gain=double, k=int)
+    cdef void weigh_bin(self, int bin, double n, double mean, double wins) noexcept
+    @cython.locals(top=double, k=int)
+    cdef double highest(self) noexcept
+    @cython.locals(top=double, total=double, k=int)
+    cdef double log_evidence(self) noexcept
+    @cython.locals(top=double)
+    cdef bint reaches(self, double level) noexcept
+
+@cython.locals(
+    sums='double *', at=Py_ssize_t, wins=double, losses=double, pairs=double,
+    ordered_pairs=double, all_wins=double, losses_below=double,
+)
+cpdef roc_area(histogram)
+@cython.locals(
+    sums='double *', pools='double *', at=Py_ssize_t, end=Py_ssize_t,
+    n=double, wins=double, total=double,
+)
+cpdef double recalibrated_brier_sum(histogram) except? -1
+@cython.locals(
+    points='double *', at=Py_ssize_t, end=Py_ssize_t, slope=double, intercept=double,
+    gap=double, lean=double, mass=double, moment=double, inertia=double, z=double, fitted=double,
+    error=double, variance=double, determinant=double, turn=double, lift=double, size=double,
+)
+cpdef logistic_fit(histogram)
+@cython.locals(
+    occupied=Py_ssize_t, end=Py_ssize_t, at=Py_ssize_t, closeness=double, limit=double, p=double
+)
+cdef Py_ssize_t gather(double *sums, Py_ssize_t size, double *points) noexcept
+@cython.locals(
+    at=Py_ssize_t, wins=bint, loses=bint,
+    has_win=bint, has_loss=bint, is_win_below=bint, is_loss_below=bint,
+)
+cdef bint overlaps(double *points, Py_ssize_t end) noexcept

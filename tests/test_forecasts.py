@@ -248,10 +248,8 @@ def test_an_interrupted_batch_counts_all_rows_or_none(rows, tmp_path):
         raise KeyboardInterrupt
 
     ys, ps = np.ones(rows), np.full(rows, 0.5)
-    duels, before = (
-        ForecastTracker(window=15_000, drift=True),
-        signal.signal(signal.SIGALRM, interrupt),
-    )
+    duels = ForecastTracker(window=15_000, drift=True)
+    before = signal.signal(signal.SIGALRM, interrupt)
     try:
         for delay in (1e-4, 1e-3, 3e-3, 1e-2, 0.1):
             with contextlib.suppress(KeyboardInterrupt):

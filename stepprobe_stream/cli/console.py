@@ -20,11 +20,12 @@ class StdoutClosed(Exception):
 
 
 class Console:
-    """Writes are unbuffered, so that whoever watches has each report at once."""
+    """Nothing waits for more input to be written, so whoever watches has each report at once."""
 
     def __init__(self, reports_to_stderr: bool = False) -> None:
         self.results = STDERR if reports_to_stderr else STDOUT
         self.screen: Screen | None = None
+        self.gathered = bytearray()
         self.failure: Exception | None = None  # of stdout; it ends the input, not the counting
 
     def say(self, message: str) -> None:
@@ -32,6 +33,17 @@ class Console:
 
     def result(self, text: str) -> None:
         self._write_text(self.results, text + "\n")
+
+    def gather(self, result: bytes) -> None:
+        """Keep a result until the next `flush`, which comes after each batch of records."""
+        self.gathered += result
+        if len(self.gathered) > 1 << 16:
+            self.flush()
+
+    def flush(self) -> None:
+        if self.gathered:
+            results, self.gathered = bytes(self.gathered), bytearray()
+            self.write(results, self.results)
 
     def write(self, content: bytes, descriptor: int = STDOUT) -> None:
         if descriptor == STDOUT and sys.stdout is None:
@@ -66,6 +78,7 @@ class Console:
                 screen.close()
 
     def _write_text(self, descriptor: int, text: str) -> None:
+        self.flush()
         stream = sys.stdout if descriptor == STDOUT else sys.stderr
         self.write(
             text.encode(stream.encoding if stream else "utf-8", "backslashreplace"), descriptor

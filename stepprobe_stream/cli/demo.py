@@ -2,9 +2,9 @@
 
 import textwrap
 
-from stepprobe_stream import ForecastTracker, TraceTracker
+from stepprobe_stream import ForecastTracker, Recalibrator, RunComparison, TraceTracker
 from stepprobe_stream.cli import simulation
-from stepprobe_stream.views import sentences
+from stepprobe_stream.views import run_tables, sentences
 from stepprobe_stream.views.layout import Table, figure, span
 from stepprobe_stream.views.text import table
 
@@ -19,6 +19,7 @@ def run() -> None:
     _say("All data in this demo is simulated.")
     _show_duels()
     _show_traces()
+    _show_the_early_stop()
     _say("Next, your own data: stepprobe-stream forecasts FILE, or traces FILE", end="\n")
 
 
@@ -52,6 +53,33 @@ def _show_duels() -> None:
         "test objects."
     )
     _say(sentences.verdict(overstated.report()))
+    _show_the_fix()
+
+
+def _show_the_fix() -> None:
+    _say("== The fix ==")
+    _say(
+        "The same model again, with its log-odds tripled. Once the verdict objects, a "
+        "Recalibrator corrects each probability and the alarms start afresh."
+    )
+    duels, fix = ForecastTracker(), Recalibrator()
+    unfixed, fixed = ForecastTracker(), ForecastTracker()
+    for duel in simulation.duels(DUELS, asks_hardest=False, seed=SEED):
+        p = duel.p_a**3 / (duel.p_a**3 + (1 - duel.p_a) ** 3)
+        q = fix.adjust(p) if duels.alarms_since else p
+        duels.update(duel.chose_a, q)
+        fix.update(duel.chose_a, p)
+        if duels.alarms_since:
+            unfixed.update(duel.chose_a, p)
+            fixed.update(duel.chose_a, q)
+        elif duels.hint == "overconfident":
+            _say(f"After {duels.n} duels: {sentences.verdict(duels.report())}")
+            duels.reset_alarms()
+    rows = [
+        [name, figure(each.log_loss), figure(each.ece), each.hint or "no evidence"]
+        for name, each in {"as it was": unfixed, "recalibrated": fixed}.items()
+    ]
+    _show(Table([f"the next {fixed.n:,} duels", "log-loss", "ECE", "verdict"], rows))
 
 
 def _overstated(p: float) -> float:
@@ -90,6 +118,21 @@ def _show_traces() -> None:
         "At q4 more traces have a wrong step, the first comes earlier (FFS, its mean depth), "
         "and more of the steps after it are wrong too (ECR, the error cascade rate)."
     )
+
+
+def _show_the_early_stop() -> None:
+    _say("Taken problem by problem, the runs can be told apart long before the end:")
+    runs = RunComparison()
+    pairs = [
+        simulation.traces(TRACES, slip=slip, cascade=cascade, seed=SEED)
+        for slip, cascade in QUANTIZATIONS.values()
+    ]
+    for problem, (original, quantized) in enumerate(zip(*pairs, strict=True)):
+        runs.baseline(problem, original)
+        runs.candidate(problem, quantized)
+        if runs.verdict:
+            break
+    _say(f"q4: {run_tables.caption(runs.report())}")
 
 
 def _say(paragraph: str, end: str = "\n\n") -> None:

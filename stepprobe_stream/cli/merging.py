@@ -5,29 +5,36 @@ from contextlib import closing
 from typing import Any
 
 from stepprobe_stream.accumulator import load
+from stepprobe_stream.cli.alarms import all_alarms, check_alarms_apply, unjudged
 from stepprobe_stream.cli.arguments import Arguments
 from stepprobe_stream.cli.console import Console
 from stepprobe_stream.cli.publisher import Publisher
-from stepprobe_stream.cli.status import FAILED, OK
+from stepprobe_stream.cli.setup import check_together
+from stepprobe_stream.cli.status import ALARM, FAILED, OK
 from stepprobe_stream.core.errors import MergeError, StateError, UsageError
-from stepprobe_stream.groups import members_of
+from stepprobe_stream.groups import members_of, template_of
 
 
 def run(options: Arguments, console: Console) -> int:
     if options.save is not None and os.path.lexists(options.save):
         raise UsageError(f"--save {options.save}: this file exists, and is left alone")
+    check_together(options)
     total = _merged(options.files, console)
     problems = []
     with closing(Publisher(options, console, total)) as publisher:
+        if options.reset_alarms and options.save is None:
+            raise UsageError("--reset-alarms needs --save here, since report changes no state")
+        check_alarms_apply(publisher)
         if options.save is not None:
             try:
                 total.save(options.save)
             except OSError as error:
                 problems.append(f"{options.save}: not saved ({error.strerror or error})")
-        problems += publisher.finish()
-    for problem in problems:
+        problems += publisher.finish() + unjudged(publisher)
+    alarms = list(all_alarms(publisher).values())
+    for problem in problems + alarms:
         console.say(problem)
-    return FAILED if problems or publisher.has_failed else OK
+    return ALARM if alarms else FAILED if problems or publisher.has_failed else OK
 
 
 def _merged(paths: list[str], console: Console) -> Any:
@@ -66,4 +73,5 @@ def _merged(paths: list[str], console: Console) -> Any:
 
 def _compared(state: Any) -> list[str]:
     names = (state.ledger.options or {}).get("p")
-    return names if isinstance(names, list) else []
+    is_comparison = getattr(template_of(state), "kind", "") == "comparison"
+    return names if is_comparison and isinstance(names, list) else []

@@ -5,19 +5,21 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from stepprobe_stream.cli.alarms import alarms_of, all_alarms
 from stepprobe_stream.cli.arguments import Arguments
 from stepprobe_stream.cli.console import STDERR, STDIN, STDOUT
 from stepprobe_stream.cli.publisher import Publisher
 from stepprobe_stream.cli.signals import Signals
 from stepprobe_stream.core.errors import StateError
-from stepprobe_stream.groups import GroupBy, members_of
+from stepprobe_stream.groups import GroupBy
+from stepprobe_stream.kinds import imported
 from stepprobe_stream.reading.options import Observer
 
 SAVE_SECONDS = 0.5
 SAVE_SHARE = 0.25
 DRAW_SECONDS = 0.25
 FIRST_DRAW_SECONDS = 0.5
-CHECKED_ONE_BY_ONE = 4096  # after this many forecasts, --fail-on looks at every 64th
+CHECKED_ONE_BY_ONE = 4096  # after this many of a group's records, --fail-on looks at every 64th
 
 
 class AlarmFired(Exception):
@@ -51,12 +53,15 @@ class Monitor(Observer):
         self.console, accumulator = publisher.console, publisher.accumulator
         self.every = options.every
         self.tee = self.console.write if options.tee else None
-        self.watch = self.look_at if options.fail_on or options.plot else None
-        needs = {"every": options.every, "fail-on": options.fail_on, "tee": options.tee}
+        self.stops_early = bool(options.fail_on) and not (
+            options.fixed_sample and options.command == "traces"
+        )
+        self.watch = self.look_at if self.stops_early or options.plot else None
+        needs = {"every": options.every, "fail-on": self.stops_early, "tee": options.tee}
         self.needs_order = next(filter(needs.get, needs), None)
-        self.prefers_order = bool(options.plot) and isinstance(accumulator, GroupBy)
-        members = members_of(accumulator) if options.fail_on else []
-        self.already_up = {(member, name) for member in members for name in self.alarms(member)}
+        has_curves = options.plot and isinstance(accumulator, GroupBy)
+        self.prefers_order = bool(has_curves or options.prometheus)  # forking suits no threads
+        self.already_up = all_alarms(publisher).keys()
         self.next_points: dict[Any, int] = {}
         self.saved_at: object = None
         self.save_failure: StateError | None = None
@@ -65,6 +70,9 @@ class Monitor(Observer):
             self.chores.append(Chore(self.save_if_changed, SAVE_SECONDS, SAVE_SHARE, SAVE_SECONDS))
         if options.interval is not None:
             self.chores.append(Chore(self.on_every, options.interval, 0.5, options.interval))
+        if options.prometheus is not None:
+            self.server = imported("integrations.prometheus:Server")(*options.prometheus)
+            self.chores.append(Chore(self.serve, 0.0, 0.1, 0.0))
         is_typing = os.isatty(STDIN) and "-" in options.files
         is_scrolling = options.tee and os.isatty(STDOUT)
         if os.isatty(STDERR) and not (options.json or options.quiet or is_typing or is_scrolling):
@@ -83,6 +91,14 @@ class Monitor(Observer):
     def on_progress(self) -> None:
         for chore in self.chores:
             chore.do_if_due()
+        self.console.flush()
+
+    def on_change(self) -> None:
+        self.saved_at = None
+
+    def serve(self) -> None:
+        if self.server.is_wanted:
+            self.server.offer(None if self.run.has_wrong_scale else self.publisher.report())
 
     def wants_stop(self, is_quiet: bool = False) -> bool:
         return self.signals.wants_stop(is_quiet) or self.console.failure is not None
@@ -98,27 +114,17 @@ class Monitor(Observer):
         waits, size, ledger = [], member.size, self.run.ledger
         if self.publisher.history is not None:
             if size >= self.next_points.get(member, 0):
-                self.publisher.history.add_group(
-                    member.group, member.report(alpha=self.options.alpha)
-                )
+                self.publisher.history.add_group(member.group, self.publisher.report_of(member))
                 self.next_points[member] = size + 1 + size // 24
             waits.append(self.next_points[member] - size)
-        if self.options.fail_on:
+        if self.stops_early:
             is_suspect = self.run.has_wrong_scale or 100 * ledger.bad_outcomes > ledger.records
-            for name, alarm in self.alarms(member).items():
-                if (member, name) not in self.already_up and not is_suspect:
+            for key, alarm in alarms_of(member, self.publisher).items():
+                if key not in self.already_up and not is_suspect:
                     raise AlarmFired(alarm)
-            waits.append(1 if member.n < CHECKED_ONE_BY_ONE else 64 - member.n % 64)
+            scored = member.counts.n_problems if self.publisher.has_traces else member.n
+            waits.append(1 if scored < CHECKED_ONE_BY_ONE else 64 - scored % 64)
         return int(min(waits))
-
-    def alarms(self, member: Any) -> dict[str, str]:
-        """Those of --fail-on that are up, each with its message."""
-        up = {}
-        if "drift" in self.options.fail_on and member.drift_at is not None:
-            up["drift"] = f"the alarm fired at forecast {member.drift_at:,}"
-        if "miscalibration" in self.options.fail_on and (hint := member.hint):
-            up["miscalibration"] = f"{hint} after {member.n:,} forecasts"
-        return {name: f"--fail-on {name}: {message}" for name, message in up.items()}
 
     def save_if_changed(self) -> None:
         if self.saved_at != self.run.ledger.records:

@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from stepprobe_stream.accumulator import Tracker
 from stepprobe_stream.cli.arguments import Arguments
 from stepprobe_stream.cli.console import Console
-from stepprobe_stream.core.errors import UsageError, listed
+from stepprobe_stream.core.errors import UsageError
 from stepprobe_stream.core.extras import require
 from stepprobe_stream.core.reports import Report
 from stepprobe_stream.core.state.file import write_atomically
+from stepprobe_stream.figures import Asked
 from stepprobe_stream.group_report import GroupReport
-from stepprobe_stream.groups import GroupBy, template_of
+from stepprobe_stream.groups import GroupBy, members_of, template_of
+from stepprobe_stream.kinds import imported
 from stepprobe_stream.reading.options import TAGS, UNKNOWN
 
 if TYPE_CHECKING:
@@ -28,14 +31,29 @@ class Publisher:
 
     def __init__(self, options: Arguments, console: Console, accumulator: Any) -> None:
         self.options, self.console, self.accumulator = options, console, accumulator
-        self.has_traces = template_of(accumulator).kind == "traces"
-        self.has_failed = False
+        self.template = template = template_of(accumulator)
+        if not isinstance(template, Tracker):
+            raise UsageError(f"a {type(template).__name__} has no report; load it in Python")
+        self.has_traces, self.has_failed = template.kind == "traces", False
         self.history: History | None = None
         self.scalars: ScalarLog | None = None
-        if not self.has_traces and (options.max_depth or options.baseline):
+        self.baselines: Any = None
+        self.selection: Any = None
+        has_depths = self.has_traces or template.kind == "runs"
+        if (options.max_depth and not has_depths) or (options.baseline and not self.has_traces):
             raise UsageError("--max-depth and --baseline are for traces")
-        if options.baseline is not None and "quantization" not in getattr(accumulator, "by", ()):
-            raise UsageError("--baseline needs a row per quantization: add --by quantization")
+        self._asked = template.asked(options.alpha, bool(options.fixed_sample), options.max_depth)
+        self._asked.baseline_accuracy = options.fp16_accuracy
+        if options.threshold is not None:
+            self._asked.threshold = imported("traces.tracker:in_hundredths")(options.threshold)
+        if options.baseline is not None:
+            margin = imported("traces.runs:checked_margin")(options.margin)
+            self.baselines = imported("traces.baselines:Baselines")(
+                accumulator, options.baseline, margin
+            )
+            self._asked.baselines = self.baselines
+        if options.keys is not None:
+            self.selection = imported("cli.selection:Selection")(accumulator, options.keys)
         if options.plot is not None:
             self._prepare_plot(options.plot)
         if options.tensorboard is not None:
@@ -63,18 +81,27 @@ class Publisher:
 
         self.history = History()
 
-    def report(self) -> Report:
-        options, accumulator = self.options, self.accumulator
-        asked = {"alpha": options.alpha}
-        if self.has_traces:
-            asked |= {"max_depth": options.max_depth, "baseline_accuracy": options.fp16_accuracy}
-            asked["baseline_ffs"] = None if self.has_ambiguous_ffs else options.fp16_ffs
-        report: Report = accumulator.report(**asked)
-        if options.baseline is not None and isinstance(report, GroupReport):
-            from stepprobe_stream.cli.baseline import with_baseline
+    def asked(self) -> Asked:
+        asked = self._asked
+        asked.found.clear()
+        if self.options.fp16_ffs is not None:
+            asked.baseline_ffs = None if self.has_ambiguous_ffs else self.options.fp16_ffs
+        return asked
 
-            return with_baseline(report, accumulator, options.baseline)
+    def report_of(self, member: Any, is_final: bool = False) -> Report:
+        """Before the end, intervals are always those that may be watched."""
+        asked = self.asked()
+        if asked.fixed_sample and not is_final:
+            asked = msgspec.structs.replace(asked, fixed_sample=False)
+        report: Report = member.report_as(member.report_type, asked)
         return report
+
+    def report(self, is_final: bool = False) -> Report:
+        accumulator = self.accumulator
+        if not isinstance(accumulator, GroupBy):
+            return self.report_of(accumulator, is_final)
+        reports = {key: self.report_of(member, is_final) for key, member in accumulator.items()}
+        return GroupReport(accumulator.by, reports, accumulator.rejected)
 
     @property
     def has_ambiguous_ffs(self) -> bool:
@@ -82,19 +109,32 @@ class Publisher:
             return False
         return any(member.counts.n_renumbered for _, member in self.accumulator.items())
 
-    def publish(self, is_final: bool) -> Report:
-        report = self.report()
-        if self.scalars is not None:
+    def publish(self, is_final: bool) -> None:
+        options, console = self.options, self.console
+        report = self.report(is_final) if self.selection is None or self.scalars else None
+        if self.scalars is not None and report is not None:
             scalars, self.scalars = self.scalars, None
             with self._writing(scalars.path):
                 scalars.write(report)
                 self.scalars = scalars
-        if self.options.json:
-            lines = [_json_line(record) for record in self.records(report, is_final)]
-            self.console.write(b"".join(lines), self.console.results)
+        if options.json:
+            if self.selection is None and report is not None:
+                records = self.records(report, is_final)
+            else:
+                records = self.selection.records(self.asked(), is_final)
+            for record in records:
+                console.gather(_json_line(record))
+            return
+        if self.selection is not None:
+            text = self.selection.table(self.asked(), options.table)
         else:
-            self.console.result(str(report) + ("" if is_final else "\n\n" + "-" * 40))
-        return report
+            text = (
+                report.table(format=options.table)
+                if options.table and report is not None
+                else str(report)
+            )
+        is_plain = self.selection is None and options.table is None
+        console.result(text + ("" if is_final else "\n\n" + "-" * 40 if is_plain else "\n"))
 
     def records(self, report: Report, is_final: bool) -> list[dict[str, Any]]:
         """The JSON objects for a report, one for each group."""
@@ -103,8 +143,7 @@ class Publisher:
             return [self._tags({}) | msgspec.structs.asdict(report) | shared]
         members = [(report.group(key), member) for key, member in report.items()]
         if not members:
-            empty = self.accumulator.template.report(alpha=self.options.alpha)
-            members = [(dict.fromkeys(report.by), empty)]
+            members = [(dict.fromkeys(report.by), self.template.report(alpha=self.options.alpha))]
         return [
             {"group": group} | self._tags(group) | msgspec.structs.asdict(member) | shared
             for group, member in members
@@ -124,24 +163,26 @@ class Publisher:
     def finish(self, is_whole: bool = True) -> list[str]:
         """Give the final report in every form asked for, and return what went wrong."""
         options = self.options
-        report = self.publish(is_final=True)
+        self.publish(is_final=True)
+        self.console.flush()
         self.console.check()
         if self.history is not None:
             from stepprobe_stream.views.plots import save_figure
 
-            self.history.add(report)
+            self.history.add(self.report())
             with self._writing(options.plot):
-                save_figure(report, options.plot, self.history)
-        if not (isinstance(report, GroupReport) and report):
-            return []
-        if options.baseline is not None:
-            quants = sorted({report.group(key)["quantization"] for key in report})
-            if options.baseline not in quants:
-                return [f"--baseline {options.baseline}: the quantizations are {listed(quants)}"]
-        if options.output is not None and is_whole:
+                history = None if options.fixed_sample else self.history
+                save_figure(self.report(is_final=True), options.plot, history)
+        for note in self.baselines.notes() if self.baselines else ():
+            self.console.say(note)
+        if self.baselines and (problem := self.baselines.problem()):
+            return [problem]
+        if options.output is not None and is_whole and members_of(self.accumulator):
             from stepprobe_stream.cli.metric_files import metric_files
 
-            for path, content in metric_files(self.records(report, is_final=True), options).items():
+            for path, content in metric_files(
+                self.records(self.report(True), True), options
+            ).items():
                 with self._writing(path):
                     write_atomically(path, content)
         return []

@@ -4,6 +4,7 @@ import os
 from contextlib import ExitStack, closing
 
 from stepprobe_stream.cli import setup
+from stepprobe_stream.cli.alarms import all_alarms, check_alarms_apply, unjudged
 from stepprobe_stream.cli.arguments import Arguments
 from stepprobe_stream.cli.console import Console
 from stepprobe_stream.cli.monitor import AlarmFired, Monitor
@@ -11,7 +12,6 @@ from stepprobe_stream.cli.publisher import Publisher
 from stepprobe_stream.cli.signals import Signals
 from stepprobe_stream.cli.status import ALARM, FAILED, OK, REJECTED
 from stepprobe_stream.core.errors import StepprobeError
-from stepprobe_stream.groups import members_of
 from stepprobe_stream.kinds import imported
 from stepprobe_stream.reading.options import SHOWN_REJECTIONS
 from stepprobe_stream.reading.run import Run
@@ -25,7 +25,9 @@ AMBIGUOUS_FFS = (
 def run(options: Arguments, console: Console, signals: Signals) -> int:
     if not options.files and options.diagnosis is None:
         options.files = ["-"]
-    reading, accumulator = setup.reading_options(options), setup.empty_accumulator(options)
+    setup.check_together(options)
+    reading = setup.reading_options(options)
+    accumulator = setup.empty_accumulator(options, reading)
     with ExitStack() as stack:
         state = None
         if options.state is not None:
@@ -33,6 +35,7 @@ def run(options: Arguments, console: Console, signals: Signals) -> int:
             state = stack.enter_context(opened(options.state, accumulator, reading))
             accumulator = state.accumulator
         publisher = stack.enter_context(closing(Publisher(options, console, accumulator)))
+        check_alarms_apply(publisher)
         monitor = Monitor(options, publisher, state, signals)
         monitor.run = Run(accumulator, reading, monitor)
         paths = setup.chosen_inputs(options)
@@ -42,7 +45,7 @@ def run(options: Arguments, console: Console, signals: Signals) -> int:
             console.say("reading records from the keyboard; Ctrl-D ends them")
         stop = None
         try:
-            monitor.run.read(paths)
+            (imported("reading.follow:follow") if options.follow else Run.read)(monitor.run, paths)
         except (AlarmFired, StepprobeError) as error:
             stop = error
         finally:
@@ -54,7 +57,10 @@ def _conclude(monitor: Monitor, stop: Exception | None) -> int:
     run, console, publisher = monitor.run, monitor.console, monitor.publisher
     if isinstance(stop, StepprobeError) and not (run.taken or run.rejected):
         raise stop
+    if monitor.state is None and not isinstance(stop, AlarmFired):
+        run.accumulator.release_held()
     monitor.save()
+    console.flush()
     console.check()
     if run.rejected:
         unshown = run.rejected - SHOWN_REJECTIONS
@@ -67,10 +73,9 @@ def _conclude(monitor: Monitor, stop: Exception | None) -> int:
     alarms = [str(stop)] if isinstance(stop, AlarmFired) else []
     try:
         if not run.has_wrong_scale:
-            if stop is None and monitor.options.fail_on:
-                alarms = [
-                    a for each in members_of(run.accumulator) for a in monitor.alarms(each).values()
-                ]
+            if stop is None:
+                alarms = list(all_alarms(publisher).values())
+                problems = problems + unjudged(publisher)
             is_whole = stop is None and not problems and monitor.signals.number is None
             problems += publisher.finish(is_whole)
     finally:

@@ -1,16 +1,28 @@
 """Columns from any array library, as checked numpy arrays."""
 
+import time
 from collections.abc import Callable, Mapping, Set
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
+from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.errors import BadValueError, shown
 from stepprobe_stream.core.order import COMPILED
-from stepprobe_stream.core.values import OUTCOMES, PROBABILITIES, checked, first_bad_row
+from stepprobe_stream.core.values import (
+    FLAGS,
+    MOMENTS,
+    OUTCOMES,
+    PROBABILITIES,
+    WEIGHTS,
+    checked,
+    first_bad_row,
+)
 
 Array = np.ndarray[Any, Any]
+
+CELLS_PER_THREAD = 1 << 18
 
 
 def column(given: Any, name: str, kind: int) -> Array:
@@ -23,10 +35,48 @@ def column(given: Any, name: str, kind: int) -> Array:
             array = array[:, 0]
         if array.ndim != 1:
             raise BadValueError(f"{name} must have one dimension, not the shape {array.shape}")
-        if array.dtype.kind in ("fiu" if kind == PROBABILITIES else "bfiu"):
+        if array.dtype.kind == "M" and kind == MOMENTS:
+            return array.astype("datetime64[us]").astype(np.int64) / 1e6
+        if array.dtype.kind in ("bfiu" if kind in (OUTCOMES, FLAGS) else "fiu"):
             return array if array.flags.aligned else array.copy()
         given = array.tolist()
     return np.asarray(checked(given if type(given) is list else list(given), name, kind))
+
+
+def one_or_column(given: Any, name: str, kind: int, rows: int) -> Array:
+    """A weight, a flag or a time for each row, or an array of one for all. No time is NaN."""
+    if type(given) in (bool, float) or given is None or not is_column(given):
+        convert = {WEIGHTS: values.weight, FLAGS: values.flag, MOMENTS: values.moment}[kind]
+        return np.array([convert(given, name)], np.float64)
+    array = column(given, name, kind)
+    if len(array) != rows:
+        raise BadValueError(
+            f"the columns differ in length: {name} has {len(array)} rows, not {rows}"
+        )
+    if array.dtype != bool:
+        array = array.astype(np.float64)  # a copy, so what is checked is what is counted
+        lowest, highest = (-6e10, time.time() + 86_400) if kind == MOMENTS else (0, 1e100)
+        is_good = (
+            (array == 0) | (array == 1) if kind == FLAGS else (array >= lowest) & (array <= highest)
+        )
+        for row in np.flatnonzero(~is_good)[:1].tolist():
+            checked([array[row].item()], name, kind, row)
+    return array if rows else np.full(1, np.nan)
+
+
+def rows_of(array: Array, start: int, stop: int) -> Array:
+    """Some rows of what `one_or_column` gave, in the kernel's type."""
+    return np.ascontiguousarray(array if len(array) == 1 else array[start:stop], np.float64)
+
+
+def in_parts(work: Callable[[int, int], Any], rows: int, cells: int) -> list[Any]:
+    """The results for equal runs of rows, on as many threads as they can keep busy."""
+    threads = max(1, min(limits.usable_cores(), rows, cells // CELLS_PER_THREAD))
+    if threads == 1:
+        return [work(0, rows)]
+    ends = [rows * number // threads for number in range(threads + 1)]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, ends, ends[1:]))
 
 
 def as_array(given: Any) -> Array:
@@ -62,6 +112,17 @@ def checked_rows(ys: Array, ps: Array, start: int, stop: int, name: str) -> tupl
         checked([float(p[bad])], name, PROBABILITIES, start + bad)
         checked([float(y[bad])], "y_true", OUTCOMES, start + bad)
     return y, p
+
+
+def decoded(given: Any, meanings: list[Any]) -> Any:
+    """A column that came as its distinct cells and a code for each row, with what they mean."""
+    return np.array(meanings).take(given[1]) if type(given) is tuple else given
+
+
+def probabilities(given: Any, name: str) -> Array:
+    """A checked copy."""
+    ps = column(given, name, PROBABILITIES)
+    return checked_rows(np.zeros(len(ps)), ps, 0, len(ps), name)[1].copy()
 
 
 def uninterrupted(change: Callable[..., None], *arguments: Any) -> None:

@@ -2,6 +2,8 @@
 
 import reprlib
 
+LABEL_OPTIONS = "--positive, --negative, --tie or --skip"
+
 
 class StepprobeError(ValueError):
     """The base of every error that this package raises on purpose."""
@@ -18,9 +20,9 @@ class OutOfRangeError(BadValueError):
 class BadOutcomeError(BadValueError):
     """An outcome is written in a way that we do not know. Many of these bias the rest."""
 
-    def __init__(self, message: str, written: str) -> None:
+    def __init__(self, message: str, written: str = "", options: str = LABEL_OPTIONS) -> None:
         super().__init__(message)
-        self.written = written
+        self.written, self.options = written, options
 
 
 class MissingFieldError(BadValueError):

@@ -41,7 +41,7 @@ def route_to(name: str, keys: Sequence[str]) -> Route | None:
 
 
 def dig(value: Any, path: str) -> Any:
-    """Follow a dotted path through objects and lists. A null on the way is a missing value."""
+    """Follow a dotted path through objects and lists, where * takes every item of a list."""
     if isinstance(value, dict):
         if path in value:
             return value[path]
@@ -51,6 +51,8 @@ def dig(value: Any, path: str) -> Any:
         key, rest = routes[0]
     elif isinstance(value, list):
         position, _, rest = path.partition(".")
+        if position == "*":
+            return [dig(item, rest) for item in value] if rest else value
         if not position.isdecimal() or int(position) >= len(value):
             return values.ABSENT
         return dig(value[int(position)], rest) if rest else value[int(position)]

@@ -1,6 +1,7 @@
 cimport cython
 from stepprobe_stream.core cimport values
 
+cdef double NAN, YEAR
 cdef bint IS_ATOMIC
 cdef Py_ssize_t MOST_IN_FLIGHT
 
@@ -11,26 +12,64 @@ cdef class Guard:
     cdef int holds
 
 @cython.final
-cdef class Window:
-    cdef readonly list items
-    cdef readonly Py_ssize_t size, position
-    cdef Py_ssize_t stride, summed
+cdef class Clock:
+    cdef public double now, leap
+    cdef public long long times_given
+    cdef public bint is_capped
+    cdef public object on_expiry
+    @cython.locals(leap=double)
+    cpdef double see(self, double when) except? -1
+
+cdef class Recent:
+    cdef object new_sums
+    cpdef push(self, item, double when)
+
+cdef class TimeWindow(Recent):
+    cdef public Clock clock
+    cdef double width
+    cdef dict slices
+    cdef object past, latest
+    cpdef push(self, item, double when)
+    cdef move_on(self)
+
+cdef class Window(Recent):
+    cdef list items
+    cdef readonly Py_ssize_t size
+    cdef Py_ssize_t position, stride, summed
     cdef bint is_new_lap
-    cdef object new_sums, lap
+    cdef object lap
     cdef dict checkpoints
-    cpdef push(self, item)
+    cpdef push(self, item, double when)
 
 cdef class Entry:
     cdef readonly object id, key, owner
     cdef readonly bint is_open
-    cdef name(self, id, key, owner)
+    cdef public double since
+    cdef bint has_moved
+    cpdef name(self, id, key, owner)
 
 @cython.final
 cdef class InFlight:
-    cdef readonly object entries
+    cdef readonly dict entries
+    cdef list by_age
     cdef public object directory
     cdef public long long expired
     cdef str noun, state
     cpdef add(self, Entry entry)
     cpdef Entry get(self, key)
     cpdef remove(self, Entry entry)
+    cpdef touch(self, Entry entry, double when)
+    @cython.locals(entry=Entry)
+    cdef Entry oldest(self)
+    cpdef expire(self, Entry entry)
+
+cdef class Ordered:
+    cdef public Guard guard
+    cdef public Clock clock
+    cdef readonly InFlight in_flight
+    cdef public Recent recent
+    cdef public double lifetime
+    cdef public bint is_timed
+    @cython.locals(entry=Entry)
+    cpdef double tick(self, double when) except? -1
+    cpdef refresh(self)

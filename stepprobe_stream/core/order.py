@@ -1,7 +1,8 @@
-"""What keeps order beside the sums: the lock, the window of recent items, the ids in flight."""
+"""What keeps order beside the sums: the lock, the clock, windows, and the ids in flight."""
 
 import math
 import sys
+import time
 from _thread import RLock
 from collections import OrderedDict
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Any
 
 from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.errors import BadValueError, MergeError, shown
+from stepprobe_stream.core.state.schema import WindowState
 
 try:
     import cython
@@ -18,6 +20,9 @@ except ImportError:
 COMPILED: bool = cython.compiled
 IS_ATOMIC = COMPILED and getattr(sys, "_is_gil_enabled", lambda: True)()
 MOST_IN_FLIGHT = limits.IN_FLIGHT
+NAN = float("nan")
+YEAR = 365 * 86_400.0
+SLICES = 60
 
 
 class Guard:
@@ -44,14 +49,104 @@ class Guard:
         self.mutex.release()
 
 
-class Window:
+class Clock:
+    """Now: the latest time given or, while none has been, the system's.
+
+    A leap of over a year counts only once the next time confirms it, so one absurd time is moot.
+    """
+
+    def __init__(self) -> None:
+        self.now = self.leap = NAN
+        self.times_given = 0
+        self.is_capped = False  # by the system's clock, as while following a log
+        self.on_expiry: Callable[[Any], None] | None = None
+
+    def see(self, when: float) -> float:
+        """Take in a record's time, or NaN for none, and return the time that it counts at."""
+        if when != when:
+            if not self.times_given:
+                self.now = time.time()
+            return self.now
+        if self.is_capped:
+            when = min(when, time.time())
+        self.times_given += 1
+        leap, self.leap = self.leap, NAN
+        if self.times_given == 1 or (self.times_given == 2 and when < self.now - YEAR):
+            self.now, self.leap = when, self.now if self.times_given == 2 else NAN
+        elif when <= self.now + YEAR:
+            self.now = max(self.now, when)
+        elif leap == leap:
+            self.now = when if when < leap + YEAR else leap
+        else:
+            self.leap = when
+        return min(when, self.now)
+
+    def catch_up(self) -> None:
+        """All that was written has been read, so now is what the system says."""
+        if self.times_given:
+            self.now = max(self.now, time.time())
+
+
+class Recent:
+    """`new_sums` makes empty sums, with `add_item`, `dump` and `add_state`."""
+
+    def push(self, item: Any, when: float) -> None:
+        raise NotImplementedError
+
+
+class TimeWindow(Recent):
+    """The sums of a duration, as those of its sixty slices."""
+
+    def __init__(self, seconds: float, new_sums: Callable[[], Any], clock: Clock) -> None:
+        self.width, self.new_sums, self.clock = seconds / SLICES, new_sums, clock
+        self.slices: dict[int, Any] = {}
+        self.past: Any = None  # the sums of all but the latest slice, while they last
+        self.latest = 0
+
+    def push(self, item: Any, when: float) -> None:
+        self.move_on()
+        at = math.floor(when / self.width)
+        if at > self.latest - SLICES:
+            if at not in self.slices:
+                self.slices[at] = self.new_sums()
+            self.slices[at].add_item(item)
+            if at != self.latest:
+                self.past = None
+
+    def move_on(self) -> None:
+        latest = math.floor(self.clock.now / self.width)
+        if latest != self.latest:
+            self.slices = {at: sums for at, sums in self.slices.items() if at > latest - SLICES}
+            self.latest, self.past = latest, None
+
+    def sums(self) -> Any:
+        self.move_on()
+        if self.past is None:
+            total = self.new_sums()
+            for at in sorted(self.slices):
+                if at < self.latest:
+                    total.add_state(self.slices[at].dump())
+            self.past = total.dump()
+        total = self.new_sums()
+        total.add_state(self.past)
+        if self.latest in self.slices:
+            total.add_state(self.slices[self.latest].dump())
+        return total
+
+    def dump(self) -> WindowState[Any, Any]:
+        return WindowState(slices=[(at, sums.dump()) for at, sums in sorted(self.slices.items())])
+
+    def restore(self, state: WindowState[Any, Any]) -> None:
+        for at, sums in state.slices:
+            self.slices.setdefault(at, self.new_sums()).add_state(sums)
+
+
+class Window(Recent):
     """A ring of items whose sums are only ever added to, so nothing that left it leaves a trace.
 
     An update just stores the item. A read brings two things up to date: the sums of this lap
     of the ring, and checkpoints that sum the previous lap from every `stride`-th item to its
     end. It adds one checkpoint and fewer than `stride` items to the former.
-
-    `new_sums` makes empty sums, with `add_item`, `dump` and `add_state`.
     """
 
     def __init__(self, size: int, new_sums: Callable[[], Any]) -> None:
@@ -59,16 +154,22 @@ class Window:
         self.new_sums = new_sums
         self.stride = max(16, 2 * math.isqrt(size))
         self.summed = 0
-        self.restore([], 0)
+        self.begin([], 0)
 
-    def restore(self, items: list[Any], position: int) -> None:
+    def dump(self) -> WindowState[Any, Any]:
+        return WindowState(list(self.items), self.position)
+
+    def restore(self, state: WindowState[Any, Any]) -> None:
+        self.begin(list(map(self.new_sums().checked, state.items)), state.position)
+
+    def begin(self, items: list[Any], position: int) -> None:
         if not 0 <= position <= len(items) <= self.size or position == self.size:
             raise ValueError("the window's items do not fit its size")
         self.items = items
         self.position = position
         self.is_new_lap = True
 
-    def push(self, item: Any) -> None:
+    def push(self, item: Any, when: float) -> None:
         if self.position < len(self.items):
             self.items[self.position] = item
         else:
@@ -80,7 +181,7 @@ class Window:
 
     def skip(self, count: int) -> None:
         """Pass over `count` items. The caller then pushes a whole window's worth."""
-        self.restore([None] * self.size, (self.position + count) % self.size)
+        self.begin([None] * self.size, (self.position + count) % self.size)
 
     def sums(self) -> Any:
         if self.is_new_lap:
@@ -119,6 +220,7 @@ class Entry:
     def name(self, id: Any, key: Any, owner: Any) -> None:
         self.id = id if id is key or id is None else values.identifier(id, "id", None)
         self.key, self.owner, self.is_open = key, owner, True
+        self.since, self.has_moved = NAN, False
 
 
 Directory = OrderedDict[Any, list[Entry]]  # the entries of all the groups by key, oldest first
@@ -129,7 +231,8 @@ class InFlight:
 
     def __init__(self, noun: str, state: str) -> None:
         self.noun, self.state = noun, state
-        self.entries: OrderedDict[Any, Any] = OrderedDict()
+        self.entries: dict[Any, Any] = {}
+        self.by_age: list[Any] = []  # a copy, oldest last: finding a dict's first item can be slow
         self.directory: Directory | None = None
         self.expired = 0
 
@@ -137,16 +240,16 @@ class InFlight:
         if entry.key in self.entries:
             raise self.taken(entry.id)
         if len(self.entries) >= MOST_IN_FLIGHT:
-            self.expire(next(iter(self.entries.values())))
+            self.expire(self.oldest())
         self.entries[entry.key] = entry
         if self.directory is not None:
             self.directory.setdefault(entry.key, []).append(entry)
 
     def get(self, key: Any) -> Any:
-        try:
-            return self.entries[key]
-        except KeyError:
-            raise self.unknown(key) from None
+        entry = self.entries.get(key)
+        if entry is None:
+            raise self.unknown(key)
+        return entry
 
     def remove(self, entry: Entry) -> None:
         del self.entries[entry.key]
@@ -156,9 +259,28 @@ class InFlight:
             if not self.directory[entry.key]:
                 del self.directory[entry.key]
 
+    def touch(self, entry: Entry, when: float) -> None:
+        """Make an entry the youngest."""
+        self.entries[entry.key] = self.entries.pop(entry.key)
+        entry.since, entry.has_moved = max(when, entry.since), True
+
+    def oldest(self) -> Any:
+        while self.entries:
+            if not self.by_age:
+                self.by_age = list(reversed(self.entries.values()))
+                for entry in self.by_age:
+                    entry.has_moved = False
+            entry = self.by_age[-1]
+            if entry.is_open and not entry.has_moved:
+                return entry
+            self.by_age.pop()
+        return None
+
     def expire(self, entry: Entry) -> None:
         self.remove(entry)
         self.expired += 1
+        if entry.owner.clock.on_expiry is not None:
+            entry.owner.clock.on_expiry(entry)
 
     def list_in(self, directory: Directory) -> None:
         self.directory = directory
@@ -179,3 +301,29 @@ class InFlight:
 
     def unknown(self, id: Any) -> BadValueError:
         return BadValueError(f"no {self.noun} with id {shown(id)} is {self.state}")
+
+
+class Ordered:
+    """What every scorer keeps beside its sums."""
+
+    def __init__(self, noun: str, state: str) -> None:
+        self.guard = Guard()
+        self.clock = Clock()
+        self.in_flight = InFlight(noun, state)
+        self.recent: Any = None
+        self.lifetime = math.inf
+        self.is_timed = False
+
+    def tick(self, when: float) -> float:
+        """Move the clock on, expire what is overdue, and return the time that `when` counts at."""
+        when = self.clock.see(when)
+        while self.lifetime < math.inf:
+            entry = self.in_flight.oldest()
+            if entry is None or not self.clock.now - entry.since > self.lifetime:
+                break
+            self.in_flight.expire(entry)
+        return when
+
+    def refresh(self) -> None:
+        if self.is_timed:
+            self.tick(NAN)

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
 import msgspec
@@ -10,7 +10,7 @@ import msgspec
 Interval = tuple[float, float]
 
 SCALAR_DEPTHS = 32
-NOT_SCALARS = frozenset(["alpha", "lo", "hi", "depth", "ffs_counts", "ssr_intervals"])
+NOT_SCALARS = frozenset(["alpha", "lo", "hi", "depth", "ffs_counts", "time", "label"])
 
 
 class Report(msgspec.Struct, frozen=True):
@@ -27,6 +27,12 @@ class Report(msgspec.Struct, frozen=True):
     def scalars(self) -> dict[str, float]:
         """The defined numbers, under flat names that TensorBoard, MLflow and W&B all accept."""
         return dict(_scalars(self))
+
+    def table(self, keys: str | Sequence[str] | None = None, format: str = "markdown") -> str:
+        """Some keys, with a row for each group, as `markdown`, `csv` or `latex`."""
+        from stepprobe_stream.views.paper import table_of
+
+        return table_of(self, keys, format)
 
     def __str__(self) -> str:
         from stepprobe_stream.views.text import render
@@ -51,7 +57,7 @@ def scalar_name(text: str) -> str:
 
 def _scalars(report: msgspec.Struct, prefix: str = "") -> Iterator[tuple[str, float]]:
     for key, value in msgspec.structs.asdict(report).items():
-        if key in NOT_SCALARS or value is None:
+        if key in NOT_SCALARS or value is None or key.endswith("intervals"):
             continue
         if key.endswith("interval"):
             yield f"{prefix}{key}_low", value[0]
@@ -59,9 +65,10 @@ def _scalars(report: msgspec.Struct, prefix: str = "") -> Iterator[tuple[str, fl
         elif isinstance(value, dict):
             for name, share in value.items():
                 yield f"{prefix}{key}/{scalar_name(name)}", share
-        elif key == "by_provenance":
+        elif key in ("by_provenance", "by_class"):
             for row in value:
-                yield from _scalars(row, f"{prefix}{key}/{scalar_name(row.provenance)}/")
+                name = row.provenance if key == "by_provenance" else str(row.label)
+                yield from _scalars(row, f"{prefix}{key}/{scalar_name(name)}/")
         elif isinstance(value, tuple):
             for position, item in enumerate(value if "bins" in key else value[:SCALAR_DEPTHS]):
                 yield from _scalar(item, f"{prefix}{key}/{position}")

@@ -2,7 +2,8 @@ cimport cython
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from libc cimport math
 
-cdef double NAN
+cdef double NAN, MOST_WEIGHT, DAY
+cdef set NUMBER_TYPES, BOOL_TYPES
 cdef object MOST_WHOLE
 cdef dict TRUTH_WORDS, KEYWORDS
 
@@ -16,6 +17,10 @@ cpdef double probability(value, str name) except -1
 @cython.locals(y=double)
 cpdef double outcome(value, str name) except -1
 cpdef bint flag(value, str name) except -1
+@cython.locals(amount=double)
+cpdef double weight(value, str name) except -1
+@cython.locals(seconds=double)
+cpdef double moment(value, str name) except? -1
 cpdef whole_number(value, str name, lowest, highest)
 cpdef str savable(str text)
 cpdef str keyword(value, str name)
@@ -32,11 +37,14 @@ cpdef double cell_number(cell, str field) except? -1
 cpdef double cell_probability(cell, str field, str scale) except -1
 @cython.locals(odds=double)
 cdef double unscaled(double written, str scale) except? -1
-cdef double cell_truth(cell) except? -1
+cpdef double cell_truth(cell) except? -1
 @cython.locals(y=double)
-cpdef double cell_outcome(cell, str field) except -1
+cpdef double cell_outcome(cell, str field, labels) except -1
 @cython.locals(y=double)
-cpdef cell_label(cell, str field)
+cpdef cell_label(cell, str field, labels)
+@cython.locals(amount=double)
+cpdef double cell_weight(cell, str field) except -1
+cpdef double cell_moment(cell, str field) except? -1
 @cython.locals(y=double)
 cpdef bint cell_flag(cell, str field) except -1
 @cython.locals(whole=double)

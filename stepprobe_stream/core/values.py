@@ -6,8 +6,10 @@ A cell that is missing comes back as NaN where it is a number, and otherwise as 
 import json
 import math
 import numbers
+import time
 import unicodedata
 from array import array
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from stepprobe_stream.core import limits
@@ -36,6 +38,10 @@ TRUTH_WORDS = {
     for word in words.split()
     for spelling in (word, word.title(), word.upper())
 }
+MOST_WEIGHT = 1e100  # so that no sum of squares can overflow
+DAY = 86_400.0
+NUMBER_TYPES: set[type] = set()  # numpy's, as they are met
+BOOL_TYPES: set[type] = set()
 KEYWORDS: dict[str, str] = {}  # as written, to as counted: the same few come again and again
 
 
@@ -46,11 +52,15 @@ def unwrapped(value: Any) -> Any:
     """The Python value inside a numpy scalar or a 0-d tensor. A masked one has none."""
     if getattr(value, "ndim", None) != 0:
         return value
+    if isinstance(value, numbers.Real) and value.dtype.kind in "fiu":  # type: ignore[attr-defined]
+        NUMBER_TYPES.add(type(value))
+    elif type(value).__module__ == "numpy" and type(value).__name__ == "bool":
+        BOOL_TYPES.add(type(value))
     return None if getattr(value, "mask", False) else value.item()
 
 
 def number(value: Any, name: str) -> float:
-    if type(value) is int and (value == 0 or value == 1):
+    if type(value) in NUMBER_TYPES or (type(value) is int and (value == 0 or value == 1)):
         return float(value)
     plain = unwrapped(value)
     if isinstance(plain, (float, numbers.Number)) and not isinstance(plain, (bool, complex)):
@@ -86,6 +96,10 @@ def probability(value: Any, name: str) -> float:
 def outcome(value: Any, name: str) -> float:
     if isinstance(value, bool):
         return 1.0 * (value is True)
+    if type(value) in BOOL_TYPES:
+        return 1.0 * bool(value)
+    if type(value) in NUMBER_TYPES and is_outcome(y := float(value)):
+        return y
     plain = value if type(value) is int or type(value) is float else unwrapped(value)
     if plain is not None and not isinstance(plain, str):
         y = plain if isinstance(plain, (float, bool)) else number(plain, name)
@@ -97,10 +111,44 @@ def outcome(value: Any, name: str) -> float:
 def flag(value: Any, name: str) -> bool:
     if isinstance(value, bool):
         return value is True
+    if type(value) in BOOL_TYPES:
+        return bool(value)
     plain = value if type(value) is int else unwrapped(value)
     if isinstance(plain, (int, float)) and (plain == 0 or plain == 1):
         return bool(plain)
     raise BadValueError(f"{name} must be true or false, not {shown(value)}")
+
+
+def weight(value: Any, name: str) -> float:
+    amount = value if isinstance(value, float) else number(value, name)
+    if 0.0 <= amount <= MOST_WEIGHT:
+        return float(amount)
+    raise BadValueError(f"{name} must be a finite weight of 0 or more, not {shown(value)}")
+
+
+def moment(value: Any, name: str) -> float:
+    """A datetime or epoch seconds, as the latter. None, for no time, is NaN."""
+    if value is None:
+        return NAN
+    if isinstance(value, datetime) and value == value:
+        seconds = (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
+    elif getattr(getattr(value, "dtype", None), "kind", "") == "M":
+        seconds = float(value.astype("datetime64[us]").astype("int64")) / 1e6
+    else:
+        seconds = value if isinstance(value, float) else number(value, name)
+    if not seconds > -6e10:  # the year 1
+        raise BadValueError(f"{name} must be a date or epoch seconds, not {shown(value)}")
+    if seconds > time.time() + DAY:
+        raise BadValueError(
+            f"{name} is {shown(value)}, over a day ahead of the clock; a number must be in seconds"
+        )
+    return float(seconds)
+
+
+def duration(value: Any, name: str) -> timedelta:
+    if isinstance(value, timedelta) and 1e-3 <= value.total_seconds() <= 36_500 * DAY:
+        return timedelta(seconds=value.total_seconds())
+    raise BadValueError(f"{name} must be a timedelta from 1 ms to 100 years, not {shown(value)}")
 
 
 def whole_number(value: Any, name: str, lowest: int, highest: int) -> int:
@@ -123,7 +171,9 @@ def error_level(value: Any) -> float:
     return alpha
 
 
-def window_size(value: Any) -> int | None:
+def window_size(value: Any) -> int | timedelta | None:
+    if isinstance(value, timedelta):
+        return duration(value, "window")
     return None if value is None else whole_number(value, "window", 1, limits.WINDOW)
 
 
@@ -166,7 +216,7 @@ def identifier(value: Any, name: str, uuid_as: Any = str) -> Any:
 # Columns
 
 
-PROBABILITIES, OUTCOMES, FLAGS = 0, 1, 2
+PROBABILITIES, OUTCOMES, FLAGS, WEIGHTS, MOMENTS = 0, 1, 2, 3, 4
 
 
 def checked(column: list[Any], name: str, kind: int, first_row: int = 0) -> "array[float]":
@@ -176,12 +226,15 @@ def checked(column: list[Any], name: str, kind: int, first_row: int = 0) -> "arr
     row = 0
     try:
         for row in range(len(column)):
+            value = column[row]
             if kind == PROBABILITIES:
-                out[row] = probability(column[row], name)
+                out[row] = probability(value, name)
+            elif kind == OUTCOMES:
+                out[row] = outcome(value, name)
+            elif kind == MOMENTS:
+                out[row] = moment(NAN if value is None else value, name)
             else:
-                out[row] = (
-                    outcome(column[row], name) if kind == OUTCOMES else flag(column[row], name)
-                )
+                out[row] = weight(value, name) if kind == WEIGHTS else flag(value, name)
     except BadValueError as error:
         raise type(error)(f"row {first_row + row}: {error}") from None
     return store
@@ -280,18 +333,19 @@ def cell_truth(cell: Any) -> float:
         return float(cell) if unwrapped(cell) is True or unwrapped(cell) is False else math.inf
 
 
-def cell_outcome(cell: Any, field: str) -> float:
-    y = cell_truth(cell)
+def cell_outcome(cell: Any, field: str, labels: Any) -> float:
+    """`labels` gives the meanings that the user has stated, if there are any."""
+    y = cell_truth(cell) if labels is None else labels.meaning(cell)
     if is_outcome(y) or y != y:
         return y
     raise bad_outcome(cell, f"{field} must be true, false, 1, 0 or 0.5 for a tie")
 
 
-def cell_label(cell: Any, field: str) -> bool | None:
+def cell_label(cell: Any, field: str, labels: Any) -> bool | None:
     """A step's label or a final grade."""
-    if cell is None or isinstance(cell, bool):
+    if labels is None and (cell is None or isinstance(cell, bool)):
         return cell
-    y = cell_truth(cell)
+    y = cell_truth(cell) if labels is None else labels.meaning(cell)
     if y * (1.0 - y) == 0.0 or y != y:
         return None if y != y else y == 1.0
     raise bad_outcome(cell, f"{field} must be true or false")
@@ -304,6 +358,28 @@ def bad_outcome(cell: Any, rule: str) -> BadOutcomeError:
 def cell_flag(cell: Any, field: str) -> bool:
     y = cell_truth(cell)
     return y == 1.0 if y * (1.0 - y) == 0.0 or y != y else flag(cell, field)
+
+
+def cell_weight(cell: Any, field: str) -> float:
+    amount = cell_number(cell, field)
+    return weight(amount if amount == amount else None, field)
+
+
+def cell_moment(cell: Any, field: str) -> float:
+    if isinstance(cell, date) and not isinstance(cell, datetime):
+        cell = cell.isoformat()
+    if isinstance(cell, str):
+        try:
+            cell = float(cell)
+        except ValueError:
+            try:
+                cell = datetime.fromisoformat(cell.strip().upper())
+            except ValueError:
+                rule = f"{field} must be an ISO 8601 time or epoch seconds"
+                raise BadValueError(f"{rule}, not {shown(cell)}") from None
+    if cell is None:
+        raise BadValueError(f"{field} is blank, so the record has no time")
+    return moment(cell, field)
 
 
 def cell_count(cell: Any, field: str) -> int | None:

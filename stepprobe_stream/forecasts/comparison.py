@@ -1,66 +1,126 @@
 """Which of two forecasters is better, and whether it is too early to say."""
 
+from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
-from stepprobe_stream.accumulator import DEFAULT_ALPHA, Accumulator, chosen_alpha
+from stepprobe_stream import inference
+from stepprobe_stream.accumulator import DEFAULT_ALPHA
 from stepprobe_stream.core import values
-from stepprobe_stream.core.state.schema import ComparisonState
-from stepprobe_stream.forecasts.comparison_report import ComparisonReport, comparison_report
-from stepprobe_stream.forecasts.scorer import PairedScorer
+from stepprobe_stream.core.errors import BadValueError, MergeError, shown
+from stepprobe_stream.core.reports import Interval, ratio
+from stepprobe_stream.core.state.schema import ComparisonState, DealtState
+from stepprobe_stream.figures import Asked, figure
+from stepprobe_stream.forecasts.comparison_report import UNNAMED, ComparisonReport
+from stepprobe_stream.forecasts.dealing import DEFAULT_PATIENCE, Dealing, checked_patience
+from stepprobe_stream.forecasts.scorer import Forecast, PairedScorer
+from stepprobe_stream.kinds import imported
 
 
-class Comparison(PairedScorer, Accumulator):
+class Comparison(PairedScorer, Dealing):
     """The difference in Brier score of two forecasters, valid whenever it is read.
 
-    >>> versus = Comparison()
+    >>> versus = Comparison(names=("elo", "vegas"))
     >>> versus.update(True, 0.75, 0.5)
     >>> versus.difference, versus.winner
     (-0.1875, None)
     """
 
     kind = "comparison"
+    report_type = ComparisonReport
 
-    def __init__(self, alpha: float = DEFAULT_ALPHA) -> None:
-        self._alpha = values.error_level(alpha)
-        super().__init__()
-        self._begin()
+    def __init__(
+        self,
+        alpha: float = DEFAULT_ALPHA,
+        *,
+        names: Sequence[str] = UNNAMED,
+        patience: int = DEFAULT_PATIENCE,
+        expire_after: timedelta | None = None,
+    ) -> None:
+        if not (
+            isinstance(names, (list, tuple)) and [isinstance(n, str) for n in names] == [True] * 2
+        ):
+            raise BadValueError(f"names must be two texts, not {shown(names)}")
+        super().__init__(checked_patience(patience))
+        given = [values.savable(str(name)) for name in names]
+        self._begin(alpha=alpha, names=given, patience=self.patience, expire_after=expire_after)
 
-    @property
-    def size(self) -> int:
-        return self.n + self.unscored
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {"alpha": self._alpha}
-
-    @property
-    def difference(self) -> float | None:
-        return self.report().difference
-
-    @property
-    def winner(self) -> str | None:
-        return self.report().winner
-
-    def update_many(self, y_true: Any, first: Any, second: Any) -> None:
+    def update_many(self, y_true: Any, first: Any, second: Any, *, time: Any = None) -> None:
         """Score columns of paired forecasts, all or none."""
-        from stepprobe_stream.forecasts.columns import add_pairs
+        imported("forecasts.columns:add_pairs")(self, y_true, first, second, time)
 
-        add_pairs(self, y_true, first, second)
+    def report(self, *, alpha: float | None = None, fixed_sample: bool = False) -> ComparisonReport:
+        return self.report_as(ComparisonReport, self.asked(alpha, fixed_sample))
 
-    def report(self, *, alpha: float | None = None) -> ComparisonReport:
-        with self.guard:
-            return comparison_report(self, chosen_alpha(alpha, self._alpha))
+    def is_like(self, other: object) -> bool:
+        """Forecasters without names could be any two."""
+        unnamed = {"names": None}
+        return isinstance(other, Comparison) and self.settings | unnamed == other.settings | unnamed
 
     def __repr__(self) -> str:
         return f"<{self.describe()}: n={self.n}, difference={self.difference}>"
 
-    def _dump(self) -> ComparisonState:
-        sums = (self.first_sum, self.second_sum, self.squared_difference)
-        return ComparisonState(self.settings, self.n, *sums, self.unscored)
+    @figure
+    def names(self, _: Asked) -> tuple[str, ...]:
+        read_as = (self.source.options or {}).get("p")
+        is_unnamed = tuple(self._settings["names"]) == UNNAMED
+        return tuple(
+            read_as if is_unnamed and isinstance(read_as, list) else self._settings["names"]
+        )
 
-    def _add_state(self, state: ComparisonState) -> None:
+    @figure
+    def brier_first(self, _: Asked) -> float | None:
+        return ratio(self.first_sum, self.n)
+
+    @figure
+    def brier_second(self, _: Asked) -> float | None:
+        return ratio(self.second_sum, self.n)
+
+    @figure
+    def difference(self, _: Asked) -> float | None:
+        return ratio(self.first_sum - self.second_sum, self.n)
+
+    @figure
+    def difference_interval(self, asked: Asked) -> Interval | None:
+        total, n = self.first_sum - self.second_sum, self.n
+        if asked.fixed_sample or not n:
+            return asked.difference(total, self.squared_brier_difference, n, self.differing)
+        margin = inference.mixture_bound(self.squared_difference, asked.alpha)
+        return max(-1.0, (total - margin) / n), min(1.0, (total + margin) / n)
+
+    @figure
+    def winner(self, asked: Asked) -> str | None:
+        low, high = self.figure_of("difference_interval", asked) or (0, 0)
+        return (
+            None if self.source.is_biased or low <= 0 <= high else "first" if high < 0 else "second"
+        )
+
+    def _details_of(self, forecast: Forecast) -> dict[str, Any]:
+        return {"second": forecast.details}
+
+    def _restore_details(self, forecast: Forecast, saved: DealtState) -> None:
+        forecast.details = saved.second
+
+    def _dump(self) -> ComparisonState:
+        sums = self.n, self.first_sum, self.second_sum
+        squares = self.squared_difference, self.squared_brier_difference, self.differing
+        return ComparisonState(
+            self.settings, *sums, *squares, self._dump_dealer(), self._dump_clock()
+        )
+
+    def _check_state(self, state: ComparisonState) -> None:
+        ours, theirs = self._settings["names"], state.settings["names"]
+        if ours != theirs and list(UNNAMED) not in (ours, theirs):
+            raise MergeError(f"cannot merge a comparison of {theirs} into one of {ours}")
+        super()._check_state(state)
+
+    def _add_sums(self, state: ComparisonState) -> None:
+        if tuple(self._settings["names"]) == UNNAMED:
+            self._settings["names"] = state.settings.get("names", list(UNNAMED))
         self.n += state.n
         self.first_sum += state.first
         self.second_sum += state.second
         self.squared_difference += state.squared_difference
-        self.unscored += state.unscored
+        self.squared_brier_difference += state.squared_brier_difference
+        self.differing += state.differing
+        self._add_dealer(state.dealer)

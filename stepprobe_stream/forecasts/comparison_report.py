@@ -1,9 +1,8 @@
 """The report of a comparison."""
 
-from typing import Any
+from stepprobe_stream.core.reports import Interval, Report
 
-from stepprobe_stream import inference
-from stepprobe_stream.core.reports import Interval, Report, ratio
+UNNAMED = ("first", "second")
 
 
 class ComparisonReport(Report, frozen=True):
@@ -19,25 +18,10 @@ class ComparisonReport(Report, frozen=True):
     unscored: int
     rejected: int
     biased: bool = False
-
-
-def comparison_report(sums: Any, alpha: float) -> ComparisonReport:
-    difference = ratio(sums.first_sum - sums.second_sum, sums.n)
-    interval = winner = None
-    if difference is not None:
-        margin = inference.mixture_bound(sums.squared_difference, alpha) / sums.n
-        interval = (max(-1.0, difference - margin), min(1.0, difference + margin))
-        if abs(difference) > margin and not sums.source.is_biased:
-            winner = "first" if difference < 0 else "second"
-    return ComparisonReport(
-        n=sums.n,
-        brier_first=ratio(sums.first_sum, sums.n),
-        brier_second=ratio(sums.second_sum, sums.n),
-        difference=difference,
-        difference_interval=interval,
-        winner=winner,
-        alpha=alpha,
-        unscored=sums.unscored,
-        rejected=sums.rejected,
-        biased=sums.source.is_biased,
-    )
+    names: tuple[str, str] = UNNAMED
+    pending: int = 0
+    held: int = 0
+    cancelled: int = 0
+    expired: int = 0
+    fixed_sample: bool = False
+    time: float | None = None

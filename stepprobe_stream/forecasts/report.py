@@ -1,11 +1,6 @@
-"""Forecast reports, derived from the sums on each read. docs/metrics.md defines the keys."""
+"""The keys of the forecast reports. docs/metrics.md defines them."""
 
-import math
-from typing import Any
-
-from stepprobe_stream import inference
-from stepprobe_stream.core.reports import Interval, Report, ratio
-from stepprobe_stream.forecasts.sums import Calibration, ForecastSums
+from stepprobe_stream.core.reports import Interval, Report
 
 
 class Bin(Report, frozen=True):
@@ -36,7 +31,17 @@ class Decomposition(Report, frozen=True):
     unc: float
 
 
-class Scores(Report, frozen=True):
+class Binned(Report, frozen=True, kw_only=True):
+    """Keys given by name, which stand last however many a subclass adds."""
+
+    mce: float | None = None
+    binning: str = "uniform"
+    weighted: bool = False
+    total_weight: float | None = None
+    effective_n: float | None = None
+
+
+class Scores(Binned, frozen=True):
     """What any set of forecasts can report, with no promise attached."""
 
     n: int
@@ -89,105 +94,9 @@ class ForecastReport(ForecastWindow, frozen=True):
     expired: int = 0
     biased: bool = False
     drift_since: int = 0
-
-
-def expected_calibration_error(rows: inference.Rows) -> float | None:
-    return ratio(sum([abs(y - p) for _, p, y, _ in rows]), sum([row[0] for row in rows]))
-
-
-def bin_reports(rows: inference.Rows, alpha: float | None = None) -> tuple[Bin, ...]:
-    size = len(rows)
-    reports: list[Bin] = []
-    for j, (n, p_sum, y_sum, _) in enumerate(rows):
-        figures = (j / size, (j + 1) / size, int(n), ratio(p_sum, n), ratio(y_sum, n))
-        if alpha is None:
-            reports.append(Bin(*figures))
-        else:
-            interval = inference.rate_interval(y_sum, n, alpha / size)
-            reports.append(BinWithInterval(*figures, interval))
-    return tuple(reports)
-
-
-def scores_of(scores: Calibration, alpha: float | None = None) -> dict[str, Any]:
-    """The fields of `Scores`. With `alpha`, the bins have intervals."""
-    n, brier, rows = scores.count(0), scores.brier(0), scores.bins.rows()
-    base_rate = ratio(sum([row[2] for row in rows]), n)
-    uncertainty = 0.0 if base_rate is None else base_rate * (1.0 - base_rate)
-    excess = sum([((y - p) ** 2 - squares) / (m - 1) for m, p, y, squares in rows if m >= 2])
-    return {
-        "n": n,
-        "brier": brier,
-        "log_loss": scores.log_loss(0),
-        "skill": scores.skill(0),
-        "base_rate": base_rate,
-        "base_rate_skill": 1.0 - brier / uncertainty if brier is not None and uncertainty else None,
-        "hit_rate": ratio(scores.hits, n),
-        "ece": expected_calibration_error(rows),
-        "ece_debiased": math.sqrt(max(0.0, excess / n)) if n else None,
-        "ties": scores.ties,
-        "clipped": scores.clipped,
-        "bins": bin_reports(rows, alpha),
-    }
-
-
-def check_scores_of(checks: Calibration) -> dict[str, Any]:
-    return {
-        "check_n": checks.count(0),
-        "check_brier": checks.brier(0),
-        "check_log_loss": checks.log_loss(0),
-        "check_skill": checks.skill(0),
-    }
-
-
-def verdict_of(
-    sums: ForecastSums, alpha: float, is_biased: bool
-) -> tuple[float | None, str | None]:
-    """The log evidence of miscalibration and, once that is decisive, the hint."""
-    if is_biased or not sums.overall.count(0):
-        return None, None
-    log_evidence, hint = inference.weigh(sums.evidence.rows())
-    return log_evidence, hint if inference.is_decisive(log_evidence, alpha) else None
-
-
-def lifetime_scores_of(sums: ForecastSums, alpha: float, is_biased: bool) -> dict[str, Any]:
-    """The fields of `ForecastReport` that come from the sums."""
-    overall, checks = sums.overall, sums.checks
-    scores = scores_of(overall, alpha)
-    brier_interval = inference.brier_interval(
-        overall.count(0), overall.brier_sum(0), sums.spread, sums.squared_noise, alpha
-    )
-    pool_interval = inference.pool_brier_interval(
-        checks.count(0), checks.brier_sum(0), sums.check_squared_excess, alpha
-    )
-    log_evidence, hint = verdict_of(sums, alpha, is_biased)
-    buckets = sums.occupied_buckets()
-    return {
-        **scores,
-        **check_scores_of(checks),
-        "check_bins": bin_reports(checks.bins.rows(), alpha),
-        "by_provenance": tuple(
-            ProvenanceScores(name, n, overall.brier(at), overall.log_loss(at), overall.skill(at))
-            for name, at in sorted(sums.provenances.items())
-            if (n := overall.count(at))
-        ),
-        "alpha": alpha,
-        "brier_interval": brier_interval,
-        "skill_interval": _as_skill(brier_interval),
-        "check_skill_interval": _as_skill(pool_interval),
-        "log_evidence": log_evidence,
-        "miscalibrated": hint is not None,
-        "hint": hint,
-        "decomposition": _decomposed(buckets, scores) if buckets else None,
-        "auc": inference.roc_area(buckets),
-    }
-
-
-def _as_skill(brier: Interval | None) -> Interval | None:
-    return None if brier is None else (1.0 - 4.0 * brier[1], 1.0 - 4.0 * brier[0])
-
-
-def _decomposed(buckets: inference.Buckets, scores: dict[str, Any]) -> Decomposition:
-    brier, unc = scores["brier"], scores["base_rate"] * (1.0 - scores["base_rate"])
-    # The exact fit beats both the forecasts and a constant; the histogram's may fall just short.
-    recalibrated = min(inference.recalibrated_brier_sum(buckets) / scores["n"], brier, unc)
-    return Decomposition(mcb=brier - recalibrated, dsc=unc - recalibrated, unc=unc)
+    slope: float | None = None
+    intercept: float | None = None
+    held: int = 0
+    alarms_since: int = 0
+    fixed_sample: bool = False
+    time: float | None = None

@@ -1,18 +1,22 @@
 cimport cython
 from libc cimport math
-from stepprobe_stream cimport inference
 from stepprobe_stream.core cimport values
-from stepprobe_stream.core.order cimport Entry, Guard, InFlight, Window
+from stepprobe_stream.core.order cimport Entry, Ordered
 from stepprobe_stream.forecasts cimport sums
-from stepprobe_stream.forecasts.sums cimport Axis, Bins, Calibration, ForecastSums
+from stepprobe_stream.forecasts.sums cimport Bins, Calibration, ForecastSums
+from stepprobe_stream.inference cimport Evidence
 
-cdef int BLOCK, BRIER, LOG_LOSS, SKILL
+cdef double NAN
+cdef int BLOCK, IN_LINE, PASSED, UNWATCHED, BRIER, LOG_LOSS, SKILL, ECE, VERDICT
 
 @cython.final
 cdef class Forecast(Entry):
-    cdef readonly double p
-    cdef readonly bint is_check
-    cdef readonly Py_ssize_t slot
+    cdef public double p, y, weight
+    cdef public bint is_check
+    cdef public int place
+    cdef public Py_ssize_t slot
+    cdef public long long number
+    cdef public object details
 
 @cython.final
 cdef class DriftAlarm:
@@ -23,41 +27,89 @@ cdef class DriftAlarm:
     cdef readonly list log_wealth
     cdef readonly object drift_at, since
     cdef add(self, double y, double p, long long n)
-    @cython.locals(log_stake=double, ratios=list, k=Py_ssize_t, carried=double)
+    @cython.locals(
+        log_stake=double, evidence=Evidence, log_wealth=list, wealth=double,
+        k=int, carried=double, staked=double,
+    )
     cdef close_block(self, long long n)
 
-cdef class ForecastScorer:
-    cdef public Guard guard
+cdef class Dealer(Ordered):
+    cdef public list line
+    cdef public Py_ssize_t front
+    cdef public long long patience, waiting, dealt, answers, late, unscored, cancelled
+    @cython.final
+    cdef bint is_bare(self, double when) noexcept
+    @cython.final
+    cdef deal(self, Forecast forecast, id, double when)
+    @cython.final
+    cdef join(self, Forecast forecast)
+    @cython.final
+    cdef answer(self, Forecast forecast, double y)
+    @cython.locals(first=Forecast)
+    cpdef advance(self, bint releases_all)
+    cpdef double tick(self, double when) except? -1
+    cdef take(self, Forecast forecast)
+
+cdef class BinaryScorer(Dealer):
     cdef readonly ForecastSums sums
-    cdef public Window recent
+    cdef readonly Bins evidence
+    cdef public Evidence weighed
     cdef public DriftAlarm alarm
-    cdef readonly InFlight in_flight
+    cdef double level
+    cdef bint has_fine_bins
+    @cython.final
+    cdef read(self, bint of_checks, int score)
+    @cython.final
+    @cython.locals(scores=Calibration)
+    cdef derive(self, bint of_checks, int score)
+    @cython.final
+    cdef Evidence weigh(self)
+    @cython.final
+    cdef watch(self, double y, double p)
+    cdef take(self, Forecast forecast)
+
+cdef class ForecastScorer(BinaryScorer):
     cdef dict spellings
     cdef object first_spelling
     cdef Py_ssize_t first_slot
-    cdef public long long unscored, cancelled
-    cdef read(self, bint of_checks, int score)
-    @cython.locals(scores=Calibration)
-    cdef derive(self, bint of_checks, int score)
+    @cython.final
     cdef Py_ssize_t slot_of(self, provenance) except -1
-    cdef record(self, double y, double p, bint is_check, Py_ssize_t slot)
-    cdef add(self, double y, double p, bint is_check, Py_ssize_t slot)
+    @cython.final
+    cdef record(self, double y, double p, double weight, bint is_check, Py_ssize_t slot, double when)
+    @cython.final
+    cdef add(self, double y, double p, double weight, bint is_check, Py_ssize_t slot, double when)
+    @cython.final
     @cython.locals(forecast=Forecast)
-    cdef hold(self, id, double p, bint is_check, provenance)
+    cdef hold(self, id, double p, double weight, bint is_check, provenance, double when)
+    @cython.final
+    cdef double release(self, key, double y, double when) except -1
+    @cython.final
     @cython.locals(forecast=Forecast)
-    cdef double settle(self, key, double y) except -1
+    cdef double settle(self, key, double y, double when) except -1
     @cython.locals(
-        ys='double *', ps='double *', checks='double *', y=double, p=double,
-        given=Py_ssize_t, check_step=bint, row=Py_ssize_t,
+        ys='double *', ps='double *', weights='double *', checks='double *', whens='double *',
+        y=double, p=double, weight=double, when=double, given=Py_ssize_t, row=Py_ssize_t,
+        weight_step=bint, check_step=bint, time_step=bint,
     )
-    cdef follow_rows(self, y_column, p_column, tags, long long n, Py_ssize_t rows)
+    cdef follow_rows(self, tuple columns, times, long long n, Py_ssize_t rows)
 
-cdef class PairedScorer:
-    cdef public Guard guard
-    cdef readonly InFlight in_flight
-    cdef public long long n, unscored
-    cdef public double first_sum, second_sum, squared_difference
-    cdef record(self, double y, double p, double q)
+cpdef double chance_of_true(dict by_class) except -1
+
+cdef class PairedScorer(Dealer):
+    cdef public long long n, differing
+    cdef public double first_sum, second_sum, squared_difference, squared_brier_difference
+    cdef record(self, double y, double p, double q, double when)
+    cdef take(self, Forecast forecast)
+    @cython.locals(first=double, second=double)
     cdef void add(self, double y, double p, double q) noexcept
     @cython.locals(ys='double *', ps='double *', qs='double *', row=Py_ssize_t)
-    cpdef add_rows(self, y_column, first, second)
+    cpdef add_rows(self, y_column, first, second, times)
+
+@cython.final
+cdef class RevertibleBins:
+    cdef readonly Bins bins
+    cdef readonly long long held
+    cdef readonly bint knows_label
+    @cython.locals(knows_label=bint, y=double, p=double, weight=double)
+    cpdef add(self, y_true, y_pred, w, double sign, label)
+    cpdef put(self, double y, double p, double weight)

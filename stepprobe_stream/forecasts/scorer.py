@@ -1,20 +1,25 @@
 """The calls of the forecast accumulators that run once per forecast."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct
 
-from stepprobe_stream import inference
 from stepprobe_stream.core import limits, values
-from stepprobe_stream.core.order import Entry, Guard, InFlight, Window
-from stepprobe_stream.core.state.schema import DriftState
+from stepprobe_stream.core.errors import BadValueError, shown
+from stepprobe_stream.core.order import Entry, Ordered
+from stepprobe_stream.core.state.schema import BinsState, DriftState
 from stepprobe_stream.forecasts import sums
-from stepprobe_stream.forecasts.sums import EVIDENCE_AXIS, Axis, Bins, ForecastSums
+from stepprobe_stream.forecasts.binning import EVIDENCE_AXIS, Binning, even_axis
+from stepprobe_stream.forecasts.sums import Bins
+from stepprobe_stream.inference import Evidence
 
 DEFAULT_PROVENANCE = "duel"
+NAN = float("nan")
 BLOCK = 64
-BRIER, LOG_LOSS, SKILL = 0, 1, 2
+IN_LINE, PASSED, UNWATCHED = 0, 1, 2
+BRIER, LOG_LOSS, SKILL, ECE, VERDICT = 0, 1, 2, 3, 4
 
 
 class Losses(Struct, frozen=True, gc=False):
@@ -26,120 +31,236 @@ class Losses(Struct, frozen=True, gc=False):
 
 
 class Forecast(Entry):
-    """One that waits for its outcome."""
+    """One that was dealt. `y` is NaN until it is answered."""
 
-    p: float
-    is_check: bool
-    slot: int
+    def __init__(self, p: float, weight: float) -> None:
+        self.p, self.weight, self.y = p, weight, NAN
+        self.is_check, self.slot, self.place, self.number = False, 0, IN_LINE, -1
+        self.details: Any = None
 
 
-class ForecastScorer:
-    """The compiled half of `ForecastTracker`. See `Guard` for why `idle` may skip the lock."""
+class Dealer(Ordered):
+    """Hands answers to `take` in the order dealt, since the quick ones are a biased sample.
 
-    def __init__(self, axis: Axis) -> None:
-        self.guard = Guard()
-        self.sums = ForecastSums(axis)
-        self.recent: Window | None = None
-        self.alarm: DriftAlarm | None = None
-        self.in_flight = InFlight("forecast", "pending")
-        self.spellings: dict[str, int] = {}  # provenance as given, to its slot
-        self.first_slot, self.first_spelling = 0, object()
+    An unanswered forecast holds up those behind it until `patience` more have been dealt.
+    See `Guard` for why `idle` may skip the lock.
+    """
+
+    def __init__(self, patience: int) -> None:
+        super().__init__("forecast", "pending")
+        self.patience = patience
+        self.line: list[Any] = []
+        self.front = self.waiting = self.dealt = self.answers = self.late = 0
         self.unscored = self.cancelled = 0
-
-    def update(
-        self, y_true: Any, y_pred: Any, random_check: Any = False, provenance: str = "duel"
-    ) -> None:
-        """Score one forecast: `y_true` is true, false or 0.5 for a tie, `y_pred` a probability."""
-        p = values.probability(y_pred, "y_pred")
-        y = values.outcome(y_true, "y_true")
-        is_check = values.flag(random_check, "random_check")
-        self.record(y, p, is_check, self.slot_of(provenance))
-
-    def forecast(
-        self, id: Any, y_pred: Any, random_check: Any = False, provenance: str = "duel"
-    ) -> None:
-        """Freeze a forecast and its tags under `id`, until `resolve` or `cancel`."""
-        self.hold(
-            id,
-            values.probability(y_pred, "y_pred"),
-            values.flag(random_check, "random_check"),
-            provenance,
-        )
-
-    def hold(self, id: Any, p: float, is_check: bool, provenance: Any) -> None:
-        forecast = Forecast.__new__(Forecast)
-        forecast.name(id, values.identifier(id, "id"), self)
-        forecast.p, forecast.is_check, forecast.slot = p, is_check, self.slot_of(provenance)
-        if self.guard.idle:
-            self.in_flight.add(forecast)
-        else:
-            with self.guard:
-                self.in_flight.add(forecast)
-
-    def resolve(self, id: Any, y_true: Any) -> Losses:
-        """Score the forecast frozen under `id`, and return its own losses."""
-        key = values.identifier(id, "id")
-        y = values.outcome(y_true, "y_true")
-        if self.guard.idle:
-            p = self.settle(key, y)
-        else:
-            with self.guard.mutex:
-                p = self.settle(key, y)
-        return Losses(p, sums.brier_of(y, p), 0.0 - math.log(sums.likelihood_of(y, p)))
 
     def cancel(self, id: Any) -> None:
         """Drop the forecast frozen under `id`. It enters no score."""
         with self.guard:
             self.in_flight.remove(self.in_flight.get(values.identifier(id, "id")))
             self.cancelled += 1
+            self.advance(False)
+
+    def is_bare(self, when: float) -> bool:
+        return self.guard.idle and not self.is_timed and when != when
+
+    def deal(self, forecast: Forecast, id: Any, when: float) -> None:
+        forecast.name(id, values.identifier(id, "id"), self)
+        if self.is_bare(when):
+            self.join(forecast)
+        else:
+            with self.guard:
+                forecast.since = self.tick(when) if self.is_timed or when == when else NAN
+                self.join(forecast)
+
+    def join(self, forecast: Forecast) -> None:
+        self.in_flight.add(forecast)
+        forecast.number = self.dealt
+        self.dealt += 1
+        self.line.append(forecast)
+        self.advance(False)
+
+    def answer(self, forecast: Forecast, y: float) -> None:
+        self.in_flight.remove(forecast)
+        forecast.y = y
+        self.answers += 1
+        if forecast.place == IN_LINE:
+            self.waiting += 1
+            self.advance(False)
+        elif forecast.place == PASSED:
+            self.take(forecast)
+            if forecast.number >= 0 and self.dealt - forecast.number > self.patience:
+                self.late += 1
+                if 100 * self.late > self.answers:
+                    self.patience = min(2 * self.patience, limits.IN_FLIGHT)
+
+    def advance(self, releases_all: bool) -> None:
+        while self.front < len(self.line):
+            first = self.line[self.front]
+            if first.is_open and not releases_all and self.dealt - first.number <= self.patience:
+                break
+            first.place = PASSED
+            self.front += 1
+            if first.y == first.y:
+                self.waiting -= 1
+                self.take(first)
+        if self.front >= 64 and 2 * self.front >= len(self.line):
+            del self.line[: self.front]
+            self.front = 0
+
+    def tick(self, when: float) -> float:
+        when = Ordered.tick(self, when)
+        self.advance(False)
+        return when
+
+    def take(self, forecast: Forecast) -> None:
+        raise NotImplementedError
+
+
+class BinaryScorer(Dealer):
+    """Scores, and the alarms that watch them."""
+
+    def __init__(self, binning: Binning, alpha: float, patience: int) -> None:
+        super().__init__(patience)
+        self.sums, self.evidence = binning.new_sums(), Bins(EVIDENCE_AXIS)
+        self.weighed: Evidence | None = None
+        self.alarm: DriftAlarm | None = None
+        self.level, self.has_fine_bins = -math.log(alpha), binning.style == "quantile"
 
     @property
     def n(self) -> int:
         return self.sums.overall.count(0)
 
     @property
-    def check_n(self) -> int:
-        return self.sums.checks.count(0)
+    def ece(self) -> Any:
+        return self._ece if self.has_fine_bins else self.read(False, ECE)  # type: ignore[attr-defined]
 
     @property
-    def pending(self) -> int:
-        return len(self.in_flight.entries)
+    def miscalibrated(self) -> bool:
+        return self.read(False, VERDICT) and not self.source.is_biased  # type: ignore[attr-defined]
 
-    @property
-    def brier(self) -> float | None:
-        return self.read(False, BRIER)
-
-    @property
-    def log_loss(self) -> float | None:
-        return self.read(False, LOG_LOSS)
-
-    @property
-    def skill(self) -> float | None:
-        return self.read(False, SKILL)
-
-    @property
-    def check_brier(self) -> float | None:
-        return self.read(True, BRIER)
-
-    @property
-    def check_log_loss(self) -> float | None:
-        return self.read(True, LOG_LOSS)
-
-    @property
-    def check_skill(self) -> float | None:
-        return self.read(True, SKILL)
-
-    def read(self, of_checks: bool, score: int) -> float | None:
-        if self.guard.idle:
+    def read(self, of_checks: bool, score: int) -> Any:
+        if self.is_bare(NAN):
             return self.derive(of_checks, score)
-        with self.guard.mutex:
+        with self.guard:
+            self.refresh()
             return self.derive(of_checks, score)
 
-    def derive(self, of_checks: bool, score: int) -> float | None:
+    def derive(self, of_checks: bool, score: int) -> Any:
         scores = self.sums.checks if of_checks else self.sums.overall
         if score == BRIER:
             return scores.brier(0)
+        if score == ECE:
+            return scores.bins.calibration_error()
+        if score == VERDICT:
+            return not scores.weighted and self.weigh().reaches(self.level)
         return scores.skill(0) if score == SKILL else scores.log_loss(0)
+
+    def weigh(self) -> Evidence:
+        if self.weighed is None:
+            self.weighed = Evidence()
+        self.weighed.weigh(self.evidence.sums)
+        return self.weighed
+
+    def weighed_evidence(self) -> float:
+        return self.weigh().log_evidence()
+
+    def watch(self, y: float, p: float) -> None:
+        self.evidence.add(y, p, 1.0)
+        if self.alarm is not None and not self.sums.overall.weighted:
+            self.alarm.add(y, p, self.sums.overall.count(0))
+
+    def take(self, forecast: Forecast) -> None:
+        self.watch(forecast.y, forecast.p)
+
+    def add_summed(self, state: Any, evidence: BinsState) -> None:
+        self.sums.check_room(state.provenances)
+        self.sums.add_state(state)
+        self.evidence.add_state(evidence)
+
+
+class ForecastScorer(BinaryScorer):
+    """The compiled half of `ForecastTracker`."""
+
+    def __init__(self, binning: Binning, alpha: float, patience: int) -> None:
+        super().__init__(binning, alpha, patience)
+        self.spellings: dict[str, int] = {}  # provenance as given, to its slot
+        self.first_slot, self.first_spelling = 0, object()
+
+    def update(
+        self,
+        y_true: Any,
+        y_pred: Any,
+        random_check: Any = False,
+        provenance: str = "duel",
+        *,
+        weight: Any = 1.0,
+        time: Any = None,
+    ) -> None:
+        """Score one forecast: `y_true` is true, false or 0.5 for a tie, `y_pred` a probability."""
+        p = chance_of_true(y_pred) if type(y_pred) is dict else values.probability(y_pred, "y_pred")
+        y, is_check = values.outcome(y_true, "y_true"), values.flag(random_check, "random_check")
+        amount = values.weight(weight, "weight")
+        when = NAN if time is None else values.moment(time, "time")
+        if p == p:
+            self.record(y, p, amount, is_check, self.slot_of(provenance), when)
+        else:
+            with self.guard:
+                self.unscored += 1
+
+    def forecast(
+        self,
+        id: Any,
+        y_pred: Any,
+        random_check: Any = False,
+        provenance: str = "duel",
+        *,
+        weight: Any = 1.0,
+        time: Any = None,
+    ) -> None:
+        """Freeze a forecast and its tags under `id`, until `resolve` or `cancel`."""
+        is_dict = type(y_pred) is dict and len(y_pred) > 0
+        p = chance_of_true(y_pred) if is_dict else values.probability(y_pred, "y_pred")
+        is_check = values.flag(random_check, "random_check")
+        amount = values.weight(weight, "weight")
+        self.hold(
+            id,
+            p,
+            amount,
+            is_check,
+            provenance,
+            NAN if time is None else values.moment(time, "time"),
+        )
+
+    def resolve(self, id: Any, y_true: Any, *, time: Any = None) -> Losses:
+        """Score the forecast frozen under `id`, and return its own losses."""
+        y = values.outcome(y_true, "y_true")
+        when = NAN if time is None else values.moment(time, "time")
+        p = self.release(values.identifier(id, "id"), y, when)
+        return Losses(p, sums.brier_of(y, p), 0.0 - math.log(sums.likelihood_of(y, p)))
+
+    @property
+    def brier(self) -> Any:
+        return self.read(False, BRIER)
+
+    @property
+    def log_loss(self) -> Any:
+        return self.read(False, LOG_LOSS)
+
+    @property
+    def skill(self) -> Any:
+        return self.read(False, SKILL)
+
+    @property
+    def check_brier(self) -> Any:
+        return self.read(True, BRIER)
+
+    @property
+    def check_log_loss(self) -> Any:
+        return self.read(True, LOG_LOSS)
+
+    @property
+    def check_skill(self) -> Any:
+        return self.read(True, SKILL)
 
     def slot_of(self, provenance: Any) -> int:
         if provenance is self.first_spelling:  # most callers only ever have one
@@ -155,81 +276,142 @@ class ForecastScorer:
                     self.spellings[provenance] = slot
         return slot
 
-    def record(self, y: float, p: float, is_check: bool, slot: int) -> None:
-        if self.guard.idle:
-            self.add(y, p, is_check, slot)
+    def record(
+        self, y: float, p: float, weight: float, is_check: bool, slot: int, when: float
+    ) -> None:
+        if self.is_bare(when):
+            self.add(y, p, weight, is_check, slot, when)
+            self.watch(y, p)
         else:
-            with self.guard.mutex:
-                self.add(y, p, is_check, slot)
+            with self.guard:
+                when = self.tick(when) if self.is_timed or when == when else when
+                self.add(y, p, weight, is_check, slot, when)
+                self.watch(y, p)
 
-    def add(self, y: float, p: float, is_check: bool, slot: int) -> None:
-        self.sums.add(y, p, is_check, slot)
+    def add(
+        self, y: float, p: float, weight: float, is_check: bool, slot: int, when: float
+    ) -> None:
+        self.sums.add(y, p, weight, is_check, slot)
         if self.recent is not None:
-            self.recent.push((y, p, is_check))
-        if self.alarm is not None:
-            self.alarm.add(y, p, self.sums.overall.count(0))
+            self.recent.push((y, p, is_check, weight), when)
 
-    def settle(self, key: Any, y: float) -> float:
+    def hold(
+        self, id: Any, p: float, weight: float, is_check: bool, provenance: Any, when: float
+    ) -> None:
+        forecast = Forecast(p, weight)
+        forecast.is_check, forecast.slot = is_check, self.slot_of(provenance)
+        self.deal(forecast, id, when)
+
+    def release(self, key: Any, y: float, when: float) -> float:
+        if self.is_bare(when):
+            return self.settle(key, y, when)
+        with self.guard:
+            return self.settle(key, y, self.tick(when) if self.is_timed or when == when else when)
+
+    def settle(self, key: Any, y: float, when: float) -> float:
         forecast = self.in_flight.get(key)
-        self.in_flight.remove(forecast)
-        self.add(y, forecast.p, forecast.is_check, forecast.slot)
+        self.add(y, forecast.p, forecast.weight, forecast.is_check, forecast.slot, when)
+        self.answer(forecast, y)
         return forecast.p  # type: ignore[no-any-return]
 
-    def add_rows(self, columns: tuple[Any, ...], rows: int, summed: Any) -> None:
+    def add_rows(self, columns: tuple[Any, ...], times: Any, rows: int, summed: Any) -> None:
         """Take checked rows. Where they are `summed` already, only the last need be given."""
         with self.guard:
             n = self.sums.overall.count(0) + rows - len(columns[1])
             if summed is None:
-                self.sums.add_rows(columns[0], columns[1], columns[2], columns[3])
+                self.sums.add_rows(columns, self.evidence)
             else:
-                self.sums.check_room(summed.provenances)
-                self.sums.add_state(summed)
-            if self.recent is not None or self.alarm is not None:
-                self.follow_rows(columns[0], columns[1], columns[2], n, rows)
+                self.add_summed(summed[0], summed[1])
+            if (
+                self.recent is not None
+                or self.alarm is not None
+                or self.is_timed
+                or times[0] == times[0]
+            ):
+                self.follow_rows(columns, times, n, rows)
 
-    def follow_rows(self, y_column: Any, p_column: Any, tags: Any, n: int, rows: int) -> None:
-        ys, ps, checks = values.doubles(y_column), values.doubles(p_column), values.doubles(tags)
-        given, check_step = len(p_column), len(tags) > 1
+    def follow_rows(self, columns: tuple[Any, ...], times: Any, n: int, rows: int) -> None:
+        ys, ps, given = values.doubles(columns[0]), values.doubles(columns[1]), len(columns[1])
+        weights, weight_step = values.doubles(columns[2]), len(columns[2]) > 1
+        checks, check_step = values.doubles(columns[3]), len(columns[3]) > 1
+        whens, time_step = values.doubles(times), len(times) > 1
         if self.recent is not None and rows > given:
             self.recent.skip(rows - given)
         for row in range(given):
-            y, p = ys[row], values.clamped(ps[row])
+            y = ys[row]
+            p = values.clamped(ps[row])
+            weight = weights[row * weight_step]
+            when = whens[row * time_step]
+            when = self.tick(when) if self.is_timed or when == when else when
             if self.recent is not None:
-                self.recent.push((y, p, checks[row * check_step] != 0.0))
-            if self.alarm is not None:
+                self.recent.push((y, p, checks[row * check_step] != 0.0, weight), when)
+            if self.alarm is not None and not self.sums.overall.weighted:
                 self.alarm.add(y, p, n + row + 1)
 
 
-class PairedScorer:
+def chance_of_true(by_class: dict[Any, Any]) -> float:
+    """From river's dict. NaN if it is empty, as an untrained model's is."""
+    if len(by_class) != (True in by_class) + (False in by_class):
+        raise BadValueError(
+            f"y_pred must have the keys True and False, not {shown(list(by_class))}"
+        )
+    return values.probability(by_class.get(True, 0.0), "y_pred") if by_class else NAN
+
+
+class PairedScorer(Dealer):
     """The compiled half of `Comparison`."""
 
-    def __init__(self) -> None:
-        self.guard = Guard()
-        self.in_flight = InFlight("forecast", "pending")
-        self.n = self.unscored = 0
-        self.first_sum = self.second_sum = self.squared_difference = 0.0
+    def __init__(self, patience: int) -> None:
+        super().__init__(patience)
+        self.n = self.differing = 0
+        self.first_sum = self.second_sum = 0.0
+        self.squared_difference = self.squared_brier_difference = 0.0
 
-    def update(self, y_true: Any, first: Any, second: Any) -> None:
+    def update(self, y_true: Any, first: Any, second: Any, *, time: Any = None) -> None:
         """Score two forecasts of one outcome."""
         p, q = values.probability(first, "first"), values.probability(second, "second")
-        self.record(values.outcome(y_true, "y_true"), p, q)
+        y = values.outcome(y_true, "y_true")
+        when = NAN if time is None else values.moment(time, "time")
+        self.record(y, p, q, when)
 
-    def record(self, y: float, p: float, q: float) -> None:
-        if self.guard.idle:
+    def forecast(self, id: Any, first: Any, second: Any, *, time: Any = None) -> None:
+        """Freeze both forecasts under `id`, until `resolve` or `cancel`."""
+        forecast = Forecast(values.probability(first, "first"), 1.0)
+        forecast.details = values.probability(second, "second")
+        self.deal(forecast, id, values.moment(time, "time"))
+
+    def resolve(self, id: Any, y_true: Any, *, time: Any = None) -> None:
+        """Answer the forecasts frozen under `id`. They count once those dealt before them do."""
+        y, when = values.outcome(y_true, "y_true"), values.moment(time, "time")
+        with self.guard:
+            self.tick(when)
+            self.answer(self.in_flight.get(values.identifier(id, "id")), y)
+
+    def record(self, y: float, p: float, q: float, when: float) -> None:
+        if self.is_bare(when):
             self.add(y, p, q)
         else:
-            with self.guard.mutex:
+            with self.guard:
+                self.tick(when)
                 self.add(y, p, q)
 
-    def add(self, y: float, p: float, q: float) -> None:
-        self.n += 1
-        self.first_sum += sums.brier_of(y, p)
-        self.second_sum += sums.brier_of(y, q)
-        self.squared_difference += (p - q) * (p - q)
+    def take(self, forecast: Forecast) -> None:
+        self.add(forecast.y, forecast.p, forecast.details)
 
-    def add_rows(self, y_column: Any, first: Any, second: Any) -> None:
+    def add(self, y: float, p: float, q: float) -> None:
+        first, second = sums.brier_of(y, p), sums.brier_of(y, q)
+        self.n += 1
+        self.differing += first != second
+        self.first_sum += first
+        self.second_sum += second
+        self.squared_difference += (p - q) * (p - q)
+        self.squared_brier_difference += (first - second) * (first - second)
+
+    def add_rows(self, y_column: Any, first: Any, second: Any, times: Any) -> None:
         ys, ps, qs = values.doubles(y_column), values.doubles(first), values.doubles(second)
         with self.guard:
+            for when in times.tolist():
+                self.tick(when)
             for row in range(len(y_column)):
                 self.add(ys[row], values.clamped(ps[row]), values.clamped(qs[row]))
 
@@ -250,21 +432,23 @@ class DriftAlarm:
     def add(self, y: float, p: float, n: int) -> None:
         self.block.add(y, p, 1.0)
         self.filled += 1
-        if self.filled == BLOCK:
+        if self.filled >= BLOCK:
             self.close_block(n)
 
     def close_block(self, n: int) -> None:
         self.blocks += 1
         log_stake = math.log(1.0 / math.sqrt(self.blocks) - 1.0 / math.sqrt(self.blocks + 1))
-        ratios = inference.log_likelihood_ratios(self.block.rows())
-        for k in range(len(ratios)):
+        evidence, log_wealth, wealth = Evidence(), [], 0.0
+        evidence.weigh(self.block.sums)
+        for k in range(24):
             carried = self.log_wealth[k] if self.log_wealth else -math.inf
-            ratios[k] += inference.log_add(carried, log_stake)
-        self.log_wealth = ratios
-        if self.drift_at is None and inference.log_mean(ratios) >= -math.log(self.alpha):
+            staked = max(carried, log_stake) + math.log1p(math.exp(-abs(carried - log_stake)))
+            log_wealth.append(staked + evidence.ratios[k])
+            wealth += math.exp(min(700.0, staked + evidence.ratios[k])) / 24.0
+        if self.drift_at is None and wealth >= 1.0 / self.alpha:
             self.drift_at = n
-        self.block = Bins(EVIDENCE_AXIS)
-        self.filled = 0
+        self.log_wealth, self.filled = log_wealth, 0
+        self.block.clear()
 
     def dump(self) -> DriftState:
         return DriftState(
@@ -275,3 +459,47 @@ class DriftAlarm:
         self.block.add_state(state.block)
         self.filled, self.since = int(sum(state.block.counts)), state.since
         self.blocks, self.log_wealth, self.drift_at = state.blocks, state.log_wealth, state.drift_at
+
+
+class RevertibleBins:
+    """The kernel's bins as a river metric needs them: with taking back, and any label to win."""
+
+    def __init__(
+        self, size: int, held: int = 0, state: Any = None, knows_label: bool = True
+    ) -> None:
+        self.bins, self.held, self.knows_label = Bins(even_axis(size)), held, knows_label
+        if state is not None:  # each bin's weight and three sums
+            columns = [state[at::4] for at in range(4)]
+            self.bins.add_state(BinsState(list(self.bins.axis.edges), columns[0], *columns))
+
+    def add(self, y_true: Any, y_pred: Any, w: Any, sign: float, label: Any) -> None:
+        """A negative sign takes a forecast back."""
+        knows_label = self.knows_label or bool(y_true == label)
+        if type(y_pred) is not float and isinstance(y_pred, (dict, Mapping)):
+            if not y_pred:  # an untrained model has made no forecast
+                return
+            knows_label, y_pred = knows_label or label in y_pred, y_pred.get(label, 0.0)
+        p, weight = values.probability(y_pred, "y_pred"), values.weight(w, "w")
+        try:  # taking "spam" and "ham" both as losses, forecast at 0, would score as perfect
+            y = values.outcome(y_true, "y_true") if label is True else float(y_true == label)
+        except BadValueError as error:
+            raise BadValueError(f"{error}; for other labels, set pos_val") from None
+        if weight:
+            self.put(y, p, sign * weight)
+        self.knows_label = knows_label
+
+    def put(self, y: float, p: float, weight: float) -> None:
+        if weight < 0.0 and not self.held:
+            raise BadValueError("there is no forecast to revert")
+        self.held += 1 if weight > 0.0 else -1
+        if not self.held:
+            self.bins.clear()  # subtracting would leave rounding residue
+        elif y == 0.5:
+            self.bins.add(1.0, p, weight / 2.0)
+            self.bins.add(0.0, p, weight / 2.0)
+        else:
+            self.bins.add(y, p, weight)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = [number for row in self.bins.rows() for number in row[1:]]
+        return RevertibleBins, (self.bins.axis.size, self.held, state, self.knows_label)

@@ -30,52 +30,65 @@ cdef class Bins:
     cdef void add_at(self, Py_ssize_t bin, double y, double p, double weight) noexcept nogil
     @cython.locals(at=Py_ssize_t)
     cpdef list rows(self)
+    @cython.locals(at=Py_ssize_t, gaps=double, weight=double)
+    cpdef calibration_error(self)
+    @cython.locals(at=Py_ssize_t)
+    cpdef clear(self)
     @cython.locals(at=Py_ssize_t)
     cpdef add_state(self, state)
 
 @cython.final
 cdef class Calibration:
     cdef readonly Bins bins
-    cdef readonly double hits
-    cdef readonly long long ties, clipped
+    cdef readonly double hits, brier_squares, squared_weights
+    cdef readonly long long ties, clipped, weighted
     cdef readonly Py_ssize_t slots
     cdef object store
     cdef double *scores
     cpdef reserve(self, Py_ssize_t slots)
-    cpdef void add(self, double y, double p, Py_ssize_t slot) noexcept nogil
+    cpdef void add(self, double y, double p, double weight, Py_ssize_t slot) noexcept nogil
     @cython.locals(brier=double, likelihood=double)
-    cdef void add_at(self, Py_ssize_t bin, double y, double p, Py_ssize_t slot) noexcept nogil
+    cdef void add_at(
+        self, Py_ssize_t bin, double y, double p, double weight, Py_ssize_t slot
+    ) noexcept nogil
     @cython.locals(at=Py_ssize_t, product=double)
     cdef void score(
         self, Py_ssize_t slot, double n, double weight, double brier, double likelihood
     ) noexcept nogil
     cpdef long long count(self, Py_ssize_t slot) noexcept
+    cpdef double weight(self) noexcept
     cpdef double brier_sum(self, Py_ssize_t slot) noexcept
     cpdef brier(self, Py_ssize_t slot)
     cpdef skill(self, Py_ssize_t slot)
     cpdef log_loss(self, Py_ssize_t slot)
 
 @cython.final
+cdef class Histogram:
+    cdef readonly object store
+    cdef double *sums
+    cdef void add_at(self, Py_ssize_t bucket, double y, double p, double weight) noexcept nogil
+    @cython.locals(at=Py_ssize_t)
+    cpdef list dump(self)
+    @cython.locals(bucket=Py_ssize_t, weight=double, wins=double, p_sum=double)
+    cpdef add_state(self, list state)
+
+@cython.final
 cdef class ForecastSums:
     cdef readonly Calibration overall, checks
-    cdef readonly Bins evidence
     cdef readonly dict provenances
-    cdef readonly double spread, squared_noise, check_squared_excess
-    cdef object store
-    cdef double *histogram
-    cdef void add(self, double y, double p, bint is_check, Py_ssize_t slot) noexcept nogil
-    @cython.locals(noise=double, excess=double)
+    cdef readonly double spread, squared_noise
+    cdef readonly Histogram histogram
+    cpdef void add(
+        self, double y, double p, double weight, bint is_check, Py_ssize_t slot
+    ) noexcept nogil
+    @cython.locals(noise=double)
     cdef void add_at(
-        self, Py_ssize_t bin, Py_ssize_t bucket, double y, double p, bint is_check, Py_ssize_t slot
+        self, Py_ssize_t bin, Py_ssize_t bucket, double y, double p, double weight, Py_ssize_t slot
     ) noexcept nogil
     @cython.locals(
-        ys='double *', ps='double *', checks='double *', slots='double *', y=double, p=double,
-        clamped='double[256]', bins='int[256]', tenths='int[256]', buckets='int[256]',
-        rows=Py_ssize_t, check_step=bint, slot_step=bint,
-        first=Py_ssize_t, k=Py_ssize_t, row=Py_ssize_t, slot=Py_ssize_t,
+        ys='double *', ps='double *', weights='double *', checks='double *', slots='double *',
+        clamped='double[256]', bins='int[256]', watched='int[256]', buckets='int[256]',
+        y=double, p=double, weight=double, weight_step=bint, check_step=bint, slot_step=bint,
+        rows=Py_ssize_t, first=Py_ssize_t, k=Py_ssize_t, row=Py_ssize_t, slot=Py_ssize_t,
     )
-    cpdef add_rows(self, y_column, p_column, check_column, slot_column)
-    @cython.locals(bucket=Py_ssize_t)
-    cpdef list occupied_buckets(self)
-    @cython.locals(bucket=Py_ssize_t, n=double, wins=double)
-    cpdef add_state(self, state)
+    cpdef add_rows(self, tuple columns, Bins evidence)

@@ -7,7 +7,6 @@ Callers check the values and clamp p first. The classes share a module so that t
 import math
 from array import array
 from bisect import bisect_right
-from functools import lru_cache
 from typing import Any
 
 from stepprobe_stream.core import limits, values
@@ -72,13 +71,6 @@ class Axis:
         return bin
 
 
-axis_with = lru_cache(64)(Axis)
-
-
-def even_axis(bins: int) -> Axis:
-    return axis_with(tuple([j / bins for j in range(bins + 1)]))
-
-
 class Bins:
     """For each bin of an axis: the count, the weight, and the sums of p, y and (y - p)^2."""
 
@@ -98,12 +90,28 @@ class Bins:
         self.sums[at + 3] += weight * y
         self.sums[at + 4] += weight * (y - p) * (y - p)
 
-    def rows(self) -> list[tuple[float, float, float, float]]:
-        """The weight and the three sums of each bin."""
+    def rows(self) -> list[tuple[float, float, float, float, float]]:
         return [
-            (self.sums[at + 1], self.sums[at + 2], self.sums[at + 3], self.sums[at + 4])
+            (
+                self.sums[at],
+                self.sums[at + 1],
+                self.sums[at + 2],
+                self.sums[at + 3],
+                self.sums[at + 4],
+            )
             for at in range(0, 5 * self.axis.size, 5)
         ]
+
+    def calibration_error(self) -> float | None:
+        gaps = weight = 0.0
+        for at in range(0, 5 * self.axis.size, 5):
+            gaps += abs(self.sums[at + 3] - self.sums[at + 2])
+            weight += self.sums[at + 1]
+        return gaps / weight if weight > 0.0 else None
+
+    def clear(self) -> None:
+        for at in range(5 * self.axis.size):
+            self.sums[at] = 0.0
 
     def dump(self) -> BinsState:
         return BinsState(list(self.axis.edges), *[self.store[at::5].tolist() for at in range(5)])
@@ -124,8 +132,8 @@ class Calibration:
 
     def __init__(self, axis: Axis) -> None:
         self.bins = Bins(axis)
-        self.hits = 0.0
-        self.ties = self.clipped = self.slots = 0
+        self.hits = self.brier_squares = self.squared_weights = 0.0
+        self.ties = self.clipped = self.slots = self.weighted = 0
         self.store = array("d")
         self.reserve(1)
 
@@ -136,23 +144,31 @@ class Calibration:
                 self.scores = values.doubles(self.store)
             self.slots = slots
 
-    def add(self, y: float, p: float, slot: int) -> None:
-        self.add_at(self.bins.axis.bin_of(p), y, p, slot)
+    def add(self, y: float, p: float, weight: float, slot: int) -> None:
+        self.add_at(self.bins.axis.bin_of(p), y, p, weight, slot)
 
-    def add_at(self, bin: int, y: float, p: float, slot: int) -> None:
+    def add_at(self, bin: int, y: float, p: float, weight: float, slot: int) -> None:
         brier, likelihood = brier_of(y, p), likelihood_of(y, p)
-        self.score(0, 1.0, 1.0, brier, likelihood)
-        if slot:
-            self.score(slot, 1.0, 1.0, brier, likelihood)
-        self.bins.add_at(bin, y, p, 1.0)
         if y == 0.5:
             self.ties += 1
-            self.hits += 0.5 * (p != 0.5)
+            self.hits += 0.5 * weight * (p != 0.5)
             self.clipped += min(p, 1.0 - p) < FLOOR
         else:
-            self.hits += likelihood > 0.5
+            self.hits += weight * (likelihood > 0.5)
             if likelihood == FLOOR:
                 self.clipped += abs(1.0 - y - p) < FLOOR
+        if weight != 1.0:
+            self.weighted += 1
+            self.scores[3] -= weight * math.log(likelihood)
+            if slot:
+                self.scores[5 * slot + 3] -= weight * math.log(likelihood)
+            likelihood = 1.0
+        self.score(0, 1.0, weight, weight * brier, likelihood)
+        if slot:
+            self.score(slot, 1.0, weight, weight * brier, likelihood)
+        self.bins.add_at(bin, y, p, weight)
+        self.brier_squares += brier * brier
+        self.squared_weights += weight * weight
 
     def score(self, slot: int, n: float, weight: float, brier: float, likelihood: float) -> None:
         at = 5 * slot
@@ -167,6 +183,9 @@ class Calibration:
 
     def count(self, slot: int) -> int:
         return int(self.scores[5 * slot])
+
+    def weight(self) -> float:
+        return float(self.scores[1])
 
     def brier_sum(self, slot: int) -> float:
         return float(self.scores[5 * slot + 2])
@@ -186,7 +205,10 @@ class Calibration:
 
     def dump(self) -> CalibrationState:
         slices = [SliceState(*self.store[5 * at : 5 * at + 5]) for at in range(self.slots)]
-        return CalibrationState(slices, self.bins.dump(), self.hits, self.ties, self.clipped)
+        squares = self.brier_squares, self.squared_weights, self.weighted > 0
+        return CalibrationState(
+            slices, self.bins.dump(), self.hits, self.ties, self.clipped, *squares
+        )
 
     def add_state(self, state: CalibrationState, slots: list[int] | None = None) -> None:
         """`slots` says which of ours each of the state's slices goes to; by default the same."""
@@ -194,57 +216,87 @@ class Calibration:
         self.hits += state.hits
         self.ties += state.ties
         self.clipped += state.clipped
+        self.brier_squares += state.brier_squares
+        self.squared_weights += state.squared_weights
+        self.weighted += state.is_weighted
         for slot, sums in zip(slots or range(len(state.slices)), state.slices, strict=True):
             self.reserve(slot + 1)
             self.scores[5 * slot + 3] += sums.log_loss
             self.score(slot, sums.count, sums.weight, sums.brier, sums.likelihood)
 
 
+class Histogram:
+    """For each bucket, by rising p: the weight, and the sums of y and of p."""
+
+    def __init__(self) -> None:
+        self.store = values.zeros(3 * BUCKETS)
+        self.sums = values.doubles(self.store)
+
+    def add_at(self, bucket: int, y: float, p: float, weight: float) -> None:
+        self.sums[3 * bucket] += weight
+        self.sums[3 * bucket + 1] += weight * y
+        self.sums[3 * bucket + 2] += weight * p
+
+    def dump(self) -> list[tuple[int, float, float, float]]:
+        return [
+            (at // 3, self.sums[at], self.sums[at + 1], self.sums[at + 2])
+            for at in range(0, 3 * BUCKETS, 3)
+            if self.sums[at]
+        ]
+
+    def add_state(self, state: list[tuple[int, float, float, float]]) -> None:
+        for bucket, weight, wins, p_sum in state:
+            if not (0 <= bucket < BUCKETS and p_sum >= 0.0):
+                raise ValueError(f"the histogram's bucket {bucket} is impossible")
+            self.sums[3 * bucket] += weight
+            self.sums[3 * bucket + 1] += wins
+            self.sums[3 * bucket + 2] += p_sum
+
+
 class ForecastSums:
-    """Every lifetime sum of a forecast tracker."""
+    """Every lifetime sum of a set of forecasts, with a histogram that ranks them."""
 
-    def __init__(self, axis: Axis) -> None:
-        self.overall, self.checks = Calibration(axis), Calibration(axis)
-        self.evidence = Bins(EVIDENCE_AXIS)
+    def __init__(self, axis: Axis, check_axis: Axis) -> None:
+        self.overall, self.checks = Calibration(axis), Calibration(check_axis)
         self.provenances: dict[str, int] = {}  # name to slot of `overall`
-        self.store = values.zeros(2 * BUCKETS)
-        self.histogram = values.doubles(self.store)
-        self.spread = self.squared_noise = self.check_squared_excess = 0.0
+        self.histogram = Histogram()
+        self.spread = self.squared_noise = 0.0
 
-    def add(self, y: float, p: float, is_check: bool, slot: int) -> None:
-        self.add_at(self.overall.bins.axis.bin_of(p), bucket_of(p), y, p, is_check, slot)
-        self.evidence.add(y, p, 1.0)
+    def add(self, y: float, p: float, weight: float, is_check: bool, slot: int) -> None:
+        self.add_at(self.overall.bins.axis.bin_of(p), bucket_of(p), y, p, weight, slot)
+        if is_check:
+            self.checks.add(y, p, weight, 0)
 
-    def add_at(self, bin: int, bucket: int, y: float, p: float, is_check: bool, slot: int) -> None:
-        self.overall.add_at(bin, y, p, slot)
-        self.histogram[2 * bucket] += 1.0
-        self.histogram[2 * bucket + 1] += y
+    def add_at(self, bin: int, bucket: int, y: float, p: float, weight: float, slot: int) -> None:
+        self.overall.add_at(bin, y, p, weight, slot)
+        self.histogram.add_at(bucket, y, p, weight)
         noise = (1.0 - 2.0 * p) * (y - p)
         self.spread += (p - 0.5) * (p - 0.5)
         self.squared_noise += noise * noise
-        if is_check:
-            self.checks.add_at(bin, y, p, 0)
-            excess = brier_of(y, p) - 0.25
-            self.check_squared_excess += excess * excess
 
-    def add_rows(self, y_column: Any, p_column: Any, check_column: Any, slot_column: Any) -> None:
-        """Add columns of doubles, releasing the interpreter lock. A tag may be one for all rows."""
-        ys, ps, rows = values.doubles(y_column), values.doubles(p_column), len(p_column)
-        checks, check_step = values.doubles(check_column), len(check_column) == rows
-        slots, slot_step = values.doubles(slot_column), len(slot_column) == rows
-        clamped, bins, tenths, buckets = [0.0] * 256, [0] * 256, [0] * 256, [0] * 256
+    def add_rows(self, columns: tuple[Any, ...], evidence: Bins) -> None:
+        """Columns of doubles: y, p, weight, check and slot. The last three may be one long."""
+        ys, ps, rows = values.doubles(columns[0]), values.doubles(columns[1]), len(columns[1])
+        weights, weight_step = values.doubles(columns[2]), len(columns[2]) > 1
+        checks, check_step = values.doubles(columns[3]), len(columns[3]) > 1
+        slots, slot_step = values.doubles(columns[4]), len(columns[4]) > 1
+        clamped, bins, watched, buckets = [0.0] * 256, [0] * 256, [0] * 256, [0] * 256
         with cython.nogil:
             for first in range(0, rows, 256):
                 # Finding the places first spares each addition the wait for its address.
                 for k in range(min(256, rows - first)):
                     clamped[k] = p = values.clamped(ps[first + k])  # read once: it may be changing
                     bins[k], buckets[k] = self.overall.bins.axis.bin_of(p), bucket_of(p)
-                    tenths[k] = self.evidence.axis.bin_of(p)
+                    watched[k] = evidence.axis.bin_of(p)
                 for k in range(min(256, rows - first)):
                     row, p = first + k, clamped[k]
-                    y, slot = ys[row], int(slots[row * slot_step])
-                    self.add_at(bins[k], buckets[k], y, p, checks[row * check_step] != 0.0, slot)
-                    self.evidence.add_at(tenths[k], y, p, 1.0)
+                    y = ys[row]
+                    weight = weights[row * weight_step]
+                    slot = int(slots[row * slot_step])
+                    self.add_at(bins[k], buckets[k], y, p, weight, slot)
+                    evidence.add_at(watched[k], y, p, 1.0)
+                    if checks[row * check_step] != 0.0:
+                        self.checks.add(y, p, weight, 0)
 
     def check_room(self, provenances: list[str]) -> None:
         new = {name for name in provenances if name not in self.provenances}
@@ -258,30 +310,27 @@ class ForecastSums:
             self.provenances[provenance] = len(self.provenances) + 1
         return self.provenances[provenance]
 
-    def occupied_buckets(self) -> list[tuple[int, float, float]]:
-        return [
-            (bucket, self.histogram[2 * bucket], self.histogram[2 * bucket + 1])
-            for bucket in range(BUCKETS)
-            if self.histogram[2 * bucket]
-        ]
-
     def dump(self) -> ForecastSumsState:
-        parts = self.overall.dump(), self.checks.dump(), self.evidence.dump()
-        squares = self.spread, self.squared_noise, self.check_squared_excess
-        return ForecastSumsState(*parts, list(self.provenances), self.occupied_buckets(), *squares)
+        parts = (
+            self.overall.dump(),
+            self.checks.dump(),
+            list(self.provenances),
+            self.histogram.dump(),
+        )
+        return ForecastSumsState(*parts, self.spread, self.squared_noise)
 
     def add_state(self, state: ForecastSumsState) -> None:
-        self.overall.add_state(state.overall, [0] + [self.slot_of(p) for p in state.provenances])
+        slots = (
+            [0] + [self.slot_of(name) for name in state.provenances] if state.provenances else None
+        )
+        self.overall.add_state(state.overall, slots)
         self.checks.add_state(state.checks)
-        self.evidence.add_state(state.evidence)
-        for bucket, n, wins in state.histogram:
-            if not 0 <= bucket < BUCKETS:
-                raise ValueError(f"the histogram has no bucket {bucket}")
-            self.histogram[2 * bucket] += n
-            self.histogram[2 * bucket + 1] += wins
+        self.histogram.add_state(state.histogram)
         self.spread += state.spread
         self.squared_noise += state.squared_noise
-        self.check_squared_excess += state.check_squared_excess
 
 
-EVIDENCE_AXIS = even_axis(10)
+def bucket_edges() -> tuple[float, ...]:
+    low = [TAIL * math.exp(-depth / BUCKETS_PER_LOG) for depth in range(TAIL_BUCKETS - 1, 0, -1)]
+    middle = [thousandth / 1000.0 for thousandth in range(10, 991)]
+    return (0.0, *low, *middle, *[1.0 - edge for edge in reversed(low)], 1.0)

@@ -1,24 +1,34 @@
 """The forecast tracker."""
 
-from functools import partial
+from datetime import timedelta
 from typing import Any
 
-from stepprobe_stream.accumulator import DEFAULT_ALPHA, Accumulator, chosen_alpha
-from stepprobe_stream.core import limits, values
-from stepprobe_stream.core.order import Window
-from stepprobe_stream.core.state.schema import ForecastTrackerState, restored_id, saved_id
-from stepprobe_stream.forecasts.recent import RecentSums
-from stepprobe_stream.forecasts.report import ForecastReport, lifetime_scores_of, verdict_of
-from stepprobe_stream.forecasts.scorer import DriftAlarm, ForecastScorer
-from stepprobe_stream.forecasts.sums import even_axis
+from stepprobe_stream import inference
+from stepprobe_stream.accumulator import DEFAULT_ALPHA
+from stepprobe_stream.core import values
+from stepprobe_stream.core.reports import Interval
+from stepprobe_stream.core.state.schema import DealtState, ForecastTrackerState
+from stepprobe_stream.figures import Asked, figure, report_of
+from stepprobe_stream.forecasts.binning import Binning
+from stepprobe_stream.forecasts.dealing import DEFAULT_PATIENCE, Watching, checked_patience
+from stepprobe_stream.forecasts.report import (
+    Bin,
+    Decomposition,
+    ForecastReport,
+    ForecastWindow,
+    ProvenanceScores,
+)
+from stepprobe_stream.forecasts.scorer import Forecast, ForecastScorer
+from stepprobe_stream.forecasts.scores import CheckFigures, RecentSums
 from stepprobe_stream.kinds import imported
 
 
-class ForecastTracker(ForecastScorer, Accumulator):
+class ForecastTracker(ForecastScorer, CheckFigures, Watching):
     """Live scores of probability forecasts, in constant memory.
 
-    `window` adds the scores of the last so many forecasts, `drift` turns the drift alarm on, and
-    `alpha` is the chance that an interval ever misses or that an alarm ever fires falsely.
+    `window` adds the scores of the last so many forecasts or so much time, `drift` turns the drift
+    alarm on, and `alpha` is the chance that an interval ever misses or an alarm ever fires falsely.
+    Every key of the report is also an attribute, which computes only itself.
 
     >>> duels = ForecastTracker()
     >>> duels.update(True, 0.75)
@@ -30,125 +40,139 @@ class ForecastTracker(ForecastScorer, Accumulator):
     """
 
     kind = "forecasts"
+    report_type = ForecastReport
 
     def __init__(
         self,
-        bins: int = 5,
-        window: int | None = None,
+        bins: Any = 5,
+        window: int | timedelta | None = None,
         drift: bool = False,
         alpha: float = DEFAULT_ALPHA,
+        *,
+        binning: str = "uniform",
+        patience: int = DEFAULT_PATIENCE,
+        expire_after: timedelta | None = None,
     ) -> None:
-        self._bins = values.whole_number(bins, "bins", 1, limits.BINS)
-        self._window = values.window_size(window)
-        self._drift = values.flag(drift, "drift")
-        self._alpha = values.error_level(alpha)
-        super().__init__(even_axis(self._bins))
-        self._begin()
-
-    @property
-    def size(self) -> int:
-        return self.n + self.pending + self.unscored + self.cancelled + self.in_flight.expired
-
-    @property
-    def drift_at(self) -> int | None:
-        return None if self.alarm is None or self.source.is_biased else self.alarm.drift_at
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {
-            "bins": self._bins,
-            "window": self._window,
-            "drift": self._drift,
-            "alpha": self._alpha,
-        }
-
-    @property
-    def pending_ids(self) -> list[Any]:
-        with self.guard:
-            return [forecast.id for forecast in self.in_flight.entries.values()]
-
-    @property
-    def log_evidence(self) -> float | None:
-        with self.guard:
-            return verdict_of(self.sums, self._alpha, self.source.is_biased)[0]
-
-    @property
-    def hint(self) -> str | None:
-        with self.guard:
-            return verdict_of(self.sums, self._alpha, self.source.is_biased)[1]
-
-    @property
-    def miscalibrated(self) -> bool:
-        return self.hint is not None
+        self.layout, self.has_drift_alarm = Binning.of(bins, binning), values.flag(drift, "drift")
+        super().__init__(self.layout, values.error_level(alpha), checked_patience(patience))
+        self.overall, self.checks = self.sums.overall, self.sums.checks
+        own = {"drift": self.has_drift_alarm, "patience": self.patience}
+        self._begin(
+            **self.layout.settings, window=window, alpha=alpha, **own, expire_after=expire_after
+        )
 
     def update_many(
-        self, y_true: Any, y_pred: Any, random_check: Any = False, provenance: Any = "duel"
+        self,
+        y_true: Any,
+        y_pred: Any,
+        random_check: Any = False,
+        provenance: Any = "duel",
+        *,
+        weight: Any = 1.0,
+        time: Any = None,
     ) -> None:
-        """Score columns of forecasts, all or none. Each tag is one value or a column."""
+        """Score columns of forecasts, all or none. The other arguments may be columns too."""
         columns = imported("forecasts.columns:ForecastColumns")  # numpy takes long to import
-        columns.of(y_true, y_pred, random_check, provenance).add_to(self)
+        columns.of(y_true, y_pred, random_check, provenance, weight, time).add_to(self)
 
-    def report(self, *, alpha: float | None = None) -> ForecastReport:
-        """Every figure as of now. `alpha` overrides the tracker's, except for the drift alarm."""
-        with self.guard:
-            return ForecastReport(
-                **lifetime_scores_of(
-                    self.sums, chosen_alpha(alpha, self._alpha), self.source.is_biased
-                ),
-                biased=self.source.is_biased,
-                expired=self.in_flight.expired,
-                drift=self._drift,
-                drift_at=self.drift_at,
-                drift_since=self.alarm.since if self.alarm else 0,
-                unscored=self.unscored,
-                pending=self.pending,
-                cancelled=self.cancelled,
-                rejected=self.rejected,
-                window=None if self.recent is None else self.recent.sums().report(),
-            )
+    def report(self, *, alpha: float | None = None, fixed_sample: bool = False) -> ForecastReport:
+        """Every figure as of now. `alpha` overrides the tracker's, except for the drift alarm.
+
+        `fixed_sample` gives ordinary intervals, which hold only for one look at finished data.
+        """
+        return self.report_as(ForecastReport, self.asked(alpha, fixed_sample))
 
     def __repr__(self) -> str:
         return f"<{self.describe()}: n={self.n}, brier={self.brier}>"
 
-    def _reset_order(self) -> None:
-        if self._window is not None:
-            self.recent = Window(self._window, partial(RecentSums, even_axis(self._bins)))
-        if self._drift:
-            self.alarm = DriftAlarm(self._alpha, self.n)
+    @figure
+    def bins(self, asked: Asked) -> tuple[Bin, ...]:
+        return self._bins_with_intervals(self._shown(asked), asked)
 
-    def _dump(self) -> ForecastTrackerState:
-        sums = self.sums.dump()
-        return ForecastTrackerState(
-            settings=self.settings,
-            sums=sums,
-            unscored=self.unscored,
-            cancelled=self.cancelled,
-            expired=self.in_flight.expired,
-            pending=[
-                (saved_id(each.id), each.p, each.is_check, sums.provenances[each.slot - 1])
-                for each in self.in_flight.entries.values()
-            ],
-            window=[] if self.recent is None else list(self.recent.items),
-            window_position=0 if self.recent is None else self.recent.position,
-            drift=None if self.alarm is None else self.alarm.dump(),
+    @figure
+    def check_bins(self, asked: Asked) -> tuple[Bin, ...]:
+        return self._bins_with_intervals(self.checks.bins, asked)
+
+    @figure
+    def by_provenance(self, _: Asked) -> tuple[ProvenanceScores, ...]:
+        scores = self.overall
+        return tuple(
+            [
+                ProvenanceScores(name, n, scores.brier(at), scores.log_loss(at), scores.skill(at))
+                for name, at in sorted(self.sums.provenances.items())
+                if (n := scores.count(at))
+            ]
         )
 
-    def _check_state(self, state: ForecastTrackerState) -> None:
-        self.sums.check_room(state.sums.provenances)
-        self.in_flight.check_merge([restored_id(frozen[0]) for frozen in state.pending])
+    @figure
+    def brier_interval(self, asked: Asked) -> Interval | None:
+        n, total, sums = self.n, self.overall.brier_sum(0), self.sums
+        if self.overall.weighted:
+            return None
+        if asked.fixed_sample:
+            return asked.mean(total, self.overall.brier_squares, n)
+        return inference.brier_interval(n, total, sums.spread, sums.squared_noise, asked.alpha)
 
-    def _add_state(self, state: ForecastTrackerState) -> None:
-        self.sums.add_state(state.sums)
-        self.unscored += state.unscored
-        self.cancelled += state.cancelled
-        self.in_flight.expired += state.expired
-        for key, p, is_check, provenance in state.pending:
-            self.forecast(restored_id(key), p, is_check, provenance)
+    @figure
+    def skill_interval(self, asked: Asked) -> Interval | None:
+        return _as_skill(self.figure_of("brier_interval", asked))
 
-    def _restore_order(self, state: ForecastTrackerState) -> None:
-        if self.recent is not None:
-            # The kernel trusts p to find its bin.
-            items = [(y, values.probability(p, "p"), check) for y, p, check in state.window]
-            self.recent.restore(items, state.window_position)
-        if self.alarm is not None and state.drift is not None:
-            self.alarm.restore(state.drift)
+    @figure
+    def check_skill_interval(self, asked: Asked) -> Interval | None:
+        checks = self.checks
+        if self.overall.weighted:
+            return None
+        return _as_skill(asked.mean(checks.brier_sum(0), checks.brier_squares, checks.count(0)))
+
+    @figure
+    def auc(self, _: Asked) -> float | None:
+        return inference.roc_area(self.sums.histogram.store)
+
+    @figure
+    def decomposition(self, _: Asked) -> Decomposition | None:
+        brier, rate = self.overall.brier(0), self._mean_outcome()
+        if brier is None or rate is None:
+            return None
+        unc = rate * (1.0 - rate)
+        fitted = inference.recalibrated_brier_sum(self.sums.histogram.store)
+        # The exact fit beats both the forecasts and a constant; the histogram's may fall short.
+        recalibrated = min(fitted / self.overall.weight(), brier, unc)
+        return Decomposition(mcb=brier - recalibrated, dsc=unc - recalibrated, unc=unc)
+
+    @figure
+    def slope(self, asked: Asked) -> float | None:
+        fit = asked.once(inference.logistic_fit, self.sums.histogram.store)
+        return None if fit is None else fit[0]
+
+    @figure
+    def intercept(self, asked: Asked) -> float | None:
+        fit = asked.once(inference.logistic_fit, self.sums.histogram.store)
+        return None if fit is None else fit[1]
+
+    @figure
+    def window(self, asked: Asked) -> ForecastWindow | None:
+        return None if self.recent is None else report_of(self.recent.sums(), ForecastWindow, asked)
+
+    def _new_window_sums(self) -> RecentSums:
+        return RecentSums(self.layout)
+
+    def _details_of(self, forecast: Forecast) -> dict[str, Any]:
+        return {
+            "random_check": forecast.is_check,
+            "provenance": self._provenances[forecast.slot - 1],
+        }
+
+    def _restore_details(self, forecast: Forecast, saved: DealtState) -> None:
+        forecast.is_check, forecast.slot = saved.random_check, self.sums.slot_of(saved.provenance)
+
+    def _dump(self) -> ForecastTrackerState:
+        self._provenances = list(self.sums.provenances)
+        parts = self.sums.dump(), self._dump_alarms(), self._dump_dealer()
+        return ForecastTrackerState(self.settings, *parts, self._dump_window(), self._dump_clock())
+
+    def _add_sums(self, state: ForecastTrackerState) -> None:
+        self._add_watched(state)
+
+
+def _as_skill(brier: Interval | None) -> Interval | None:
+    return None if brier is None else (1.0 - 4.0 * brier[1], 1.0 - 4.0 * brier[0])

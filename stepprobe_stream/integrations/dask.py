@@ -8,13 +8,14 @@ from stepprobe_stream.accumulator import Accumulator
 from stepprobe_stream.core.errors import UsageError, shown
 from stepprobe_stream.core.extras import require
 from stepprobe_stream.kinds import imported
+from stepprobe_stream.reading.cursor import Cursor
 from stepprobe_stream.reading.files import Logger, finished, options_of
 from stepprobe_stream.reading.formats.json_document import object_batches
 from stepprobe_stream.reading.inputs import Input
 from stepprobe_stream.reading.options import Observer, Options
 from stepprobe_stream.reading.parallel import order_setting
 from stepprobe_stream.reading.position import Position
-from stepprobe_stream.reading.run import Cursor, Run
+from stepprobe_stream.reading.run import Run
 
 Kind = TypeVar("Kind", bound=Accumulator)
 Part = tuple[Any, dict[str, list[str]]]  # an accumulator, and the fields that it did not meet

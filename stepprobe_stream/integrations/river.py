@@ -1,49 +1,22 @@
-"""Brier score, Brier skill and expected calibration error as river metrics."""
+"""river: calibration metrics, and a wrapper that recalibrates a classifier."""
 
-import math
-from collections.abc import Mapping
-from itertools import chain
+from collections.abc import Iterator
 from typing import Any
 
-from river.metrics.base import BinaryMetric
+from river import base, linear_model
+from river.metrics.base import BinaryMetric, MultiClassMetric
 
 from stepprobe_stream.core import limits, values
-from stepprobe_stream.core.errors import BadValueError, shown
-from stepprobe_stream.core.state.schema import BinsState
-from stepprobe_stream.forecasts.report import expected_calibration_error
-from stepprobe_stream.forecasts.sums import Bins, even_axis
+from stepprobe_stream.forecasts.classes import add_classes
+from stepprobe_stream.forecasts.recalibrator import Recalibrator
+from stepprobe_stream.forecasts.scorer import RevertibleBins, chance_of_true
 
-__all__ = ["ECE", "Brier", "BrierSkill"]
+__all__ = ["ECE", "Brier", "BrierSkill", "MulticlassBrier", "Recalibrated", "TopLabelECE"]
 
-
-class _RevertibleBins:
-    """The kernel's bins, with weights and taking back, in a form that river can copy and pickle."""
-
-    def __init__(self, size: int, held: int = 0, state: list[float] | None = None) -> None:
-        self.bins = Bins(even_axis(size))
-        self.held = held
-        if state is not None:  # each bin's weight and three sums
-            sums = [state[at::4] for at in range(4)]
-            self.bins.add_state(BinsState(list(self.bins.axis.edges), sums[0], *sums))
-
-    def add(self, y: float, p: float, weight: float) -> None:
-        """A negative weight takes a forecast back."""
-        if weight < 0 and not self.held:
-            raise BadValueError("there is no forecast to revert")
-        self.held += 1 if weight > 0 else -1
-        if not self.held:
-            self.bins = Bins(self.bins.axis)  # subtracting would leave rounding residue
-        elif y == 0.5:
-            self.bins.add(1.0, p, weight / 2)
-            self.bins.add(0.0, p, weight / 2)
-        else:
-            self.bins.add(y, p, weight)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _RevertibleBins, (self.bins.axis.size, self.held, [*chain(*self.bins.rows())])
+_RevertibleBins = RevertibleBins  # the name in released pickles
 
 
-class _BinnedMetric(BinaryMetric):
+class _Loss:
     """While empty it reads as its worst possible value.
 
     River sorts and subtracts these values, so None or NaN would break its model selection, and
@@ -51,12 +24,7 @@ class _BinnedMetric(BinaryMetric):
     """
 
     _fmt = ".6f"
-    _knows_pos_val = True  # until then, a misspelt one would score as perfect
-
-    def __init__(self, bins: int, pos_val: Any) -> None:
-        super().__init__(pos_val=pos_val)
-        self._sums = _RevertibleBins(bins)
-        self._knows_pos_val = pos_val is True
+    _sums: RevertibleBins
 
     @property
     def requires_labels(self) -> bool:
@@ -66,49 +34,30 @@ class _BinnedMetric(BinaryMetric):
     def bigger_is_better(self) -> bool:
         return False
 
-    def update(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
-        self._add(y_true, y_pred, w, 1.0)
-
-    def revert(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
-        self._add(y_true, y_pred, w, -1.0)
-
-    def __repr__(self) -> str:
+    def __repr__(self: Any) -> str:
         value = format(self.get(), self._fmt) if self._sums.held else "no forecasts yet"
-        if self._sums.held and not self._knows_pos_val:
+        if self._sums.held and not self._sums.knows_label:
             value = f"pos_val {self.pos_val!r} has not been seen"
         return f"{type(self).__name__}: {value}"
 
     def _loss(self, mean: float | None) -> float:
         """The worst if there is none. Rounding in a revert can push a mean just out of [0, 1]."""
-        return min(1.0, max(0.0, mean)) if mean is not None and self._knows_pos_val else 1.0
-
-    def _add(self, y_true: Any, y_pred: Any, w: float, sign: float) -> None:
-        is_seen = self._knows_pos_val or y_true == self.pos_val
-        if isinstance(y_pred, (dict, Mapping)):
-            is_seen = is_seen or self.pos_val in y_pred
-            if not y_pred:  # an untrained model has made no forecast
-                return
-            y_pred = y_pred.get(self.pos_val, 0.0)
-        p = values.probability(y_pred, "y_pred")
-        y = self._outcome(y_true)
-        weight = w if type(w) is float else values.number(w, "w")
-        if not 0.0 <= weight < math.inf:
-            raise BadValueError(f"w must be a finite weight of 0 or more, not {shown(w)}")
-        self._knows_pos_val = bool(is_seen)
-        if weight:
-            self._sums.add(y, p, sign * weight)
-
-    def _outcome(self, y_true: Any) -> float:
-        if self.pos_val is not True:
-            return float(y_true == self.pos_val)
-        # Taking "spam" and "ham" both as losses, forecast at 0, would score as perfect.
-        try:
-            return values.outcome(y_true, "y_true")
-        except BadValueError as error:
-            raise BadValueError(f"{error}; for other labels, set pos_val") from None
+        return min(1.0, max(0.0, mean)) if mean is not None and self._sums.knows_label else 1.0
 
 
-class Brier(_BinnedMetric):
+class _BinaryLoss(_Loss, BinaryMetric):
+    def __init__(self, bins: int, pos_val: Any) -> None:
+        super().__init__(pos_val=pos_val)
+        self._sums = RevertibleBins(bins, knows_label=pos_val is True)
+
+    def update(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
+        self._sums.add(y_true, y_pred, w, 1.0, self.pos_val)
+
+    def revert(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
+        self._sums.add(y_true, y_pred, w, -1.0, self.pos_val)
+
+
+class Brier(_BinaryLoss):
     """The Brier score of the probability of `pos_val`: 0 is perfect, a coin gets 0.25.
 
     >>> metric = Brier()
@@ -121,7 +70,7 @@ class Brier(_BinnedMetric):
         super().__init__(1, pos_val)
 
     def get(self) -> float:
-        weight, _, _, squares = self._sums.bins.rows()[0]
+        _, weight, _, _, squares = self._sums.bins.rows()[0]
         return self._loss(squares / weight if weight > 0 else None)
 
 
@@ -142,7 +91,7 @@ class BrierSkill(Brier):
         return 1.0 - 4.0 * super().get()
 
 
-class ECE(_BinnedMetric):
+class ECE(_BinaryLoss):
     """The mean gap between predicted and observed frequency, over equal bins of probability.
 
     >>> metric = ECE(bins=10)
@@ -156,4 +105,93 @@ class ECE(_BinnedMetric):
         super().__init__(self.bins, pos_val)
 
     def get(self) -> float:
-        return self._loss(expected_calibration_error(self._sums.bins.rows()))
+        return self._loss(self._sums.bins.calibration_error())
+
+
+class _ClassLoss(_Loss, MultiClassMetric):
+    _is_of_top_label = False
+
+    def __init__(self, bins: int) -> None:
+        super().__init__()
+        self._sums = RevertibleBins(bins)
+
+    def update(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
+        add_classes(self._sums, y_true, y_pred, w, 1.0, self._is_of_top_label)
+
+    def revert(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
+        add_classes(self._sums, y_true, y_pred, w, -1.0, self._is_of_top_label)
+
+
+class MulticlassBrier(_ClassLoss):
+    """The squared error summed over the classes: 0 is perfect, and 2 is the worst.
+
+    >>> metric = MulticlassBrier()
+    >>> metric.update("draw", {"home": 0.5, "draw": 0.25, "away": 0.25})
+    >>> metric.get()
+    0.875
+    """
+
+    def __init__(self) -> None:
+        super().__init__(1)
+
+    def get(self) -> float:
+        _, weight, halves, _, _ = self._sums.bins.rows()[0]
+        return 2.0 * self._loss(halves / weight if weight > 0 else None)
+
+
+class TopLabelECE(_ClassLoss):
+    """The mean gap between the confidence in the top label and how often that is right.
+
+    >>> metric = TopLabelECE()
+    >>> metric.update("home", {"home": 0.75, "away": 0.25})
+    >>> metric.get()
+    0.25
+    """
+
+    _is_of_top_label = True
+
+    def __init__(self, bins: int = 5) -> None:
+        self.bins = values.whole_number(bins, "bins", 1, limits.BINS)
+        super().__init__(self.bins)
+
+    def get(self) -> float:
+        return self._loss(self._sums.bins.calibration_error())
+
+
+class Recalibrated(base.Wrapper[Any], base.Classifier):
+    """A binary classifier whose probabilities are corrected, online, by a `Recalibrator`.
+
+    >>> from river import naive_bayes
+    >>> model = Recalibrated(naive_bayes.GaussianNB())
+    >>> for x, y in [(0.0, False), (0.2, False), (0.9, True), (1.0, True)]:
+    ...     model.learn_one({"x": x}, y)
+    >>> model.predict_one({"x": 0.95})
+    True
+    """
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.recalibrator = Recalibrator()
+
+    @property
+    def _wrapped_model(self) -> Any:
+        return self.model
+
+    @property
+    def _multiclass(self) -> bool:
+        return False
+
+    @classmethod
+    def _unit_test_params(cls) -> Iterator[dict[str, Any]]:
+        yield {"model": linear_model.LogisticRegression()}
+
+    def learn_one(self, x: Any, y: Any, **more: Any) -> None:
+        values.flag(y, "a binary classifier's label")
+        p = chance_of_true(self.model.predict_proba_one(x))  # before the model knows the answer
+        self.model.learn_one(x, y, **more)
+        if p == p:
+            self.recalibrator.update(y, p)
+
+    def predict_proba_one(self, x: Any, **more: Any) -> dict[Any, float]:
+        p = chance_of_true(self.model.predict_proba_one(x, **more))
+        return {False: 1.0 - (q := self.recalibrator.adjust(p)), True: q} if p == p else {}

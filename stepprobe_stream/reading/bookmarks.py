@@ -1,7 +1,7 @@
 """Finds which file holds the text that each bookmark was left in. docs/state.md has the rules."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
@@ -14,6 +14,7 @@ from stepprobe_stream.reading.inputs import Input, rotation_of
 from stepprobe_stream.reading.position import OPENING_BYTES, Position
 from stepprobe_stream.reading.source import Source, Stamp
 
+MOST_RECENT = 256
 LOST = (
     "this file was {} after the state read it; give it a new name to add it, or begin a new state"
 )
@@ -23,6 +24,7 @@ Match = tuple[Bookmark, Position | None]  # None: the file is as it was, and was
 class Bookmarks:
     def __init__(self, ledger: Ledger, home: str, encoding: str) -> None:
         self.ledger, self.encoding = ledger, encoding
+        self.recent: dict[str, Position] = {}  # by digest, so that a followed log is hashed once
         home = values.savable(home)
         for mark in ledger.bookmarks if ledger.home not in (None, home) else []:
             if mark.path.startswith(old := os.path.join(str(ledger.home), "")):
@@ -38,8 +40,13 @@ class Bookmarks:
         tables = [(rotation_of(m.path), m.header) for m in self.ledger.bookmarks if m.header]
         return {log: header for (log, _), header in sorted(tables)}
 
-    def resumed(self, inputs: list[Input]) -> list[tuple[Input, Bookmark | None, Position | None]]:
-        """Each input that has something unread, with its bookmark and the position there."""
+    def resumed(
+        self, inputs: list[Input], on_replaced: Callable[[str], None] | None = None
+    ) -> list[tuple[Input, Bookmark | None, Position | None]]:
+        """Each input that has something unread, with its bookmark and the position there.
+
+        A file that was replaced is refused, unless `on_replaced` is there to hear of it.
+        """
         files = {values.savable(input.real_path): input for input in inputs if input.stamp}
         met = {mark.path for mark in self.ledger.bookmarks if mark.samples is None}
         self.own = {mark.path: mark for mark in self.ledger.bookmarks if not mark.is_gone}
@@ -48,7 +55,12 @@ class Bookmarks:
         self._match_in_place(files)
         self._match_moved({path: each for path, each in files.items() if path not in self.matches})
         for path, input in files.items():
-            self._check_lost(path, input)
+            if (change := self._lost(path, input)) and on_replaced is None:
+                raise InputError(LOST.format(change)).within(input.name)
+            if change and on_replaced is not None:
+                on_replaced(
+                    f"{input.name}: this file was {change}, so all that it holds is taken as new"
+                )
         self._move(files)
         plan: list[tuple[Input, Bookmark | None, Position | None]] = []
         for input in inputs:
@@ -73,6 +85,10 @@ class Bookmarks:
     def leave(
         self, mark: Bookmark, stamp: Stamp, at: Position, header: Header | None, is_finished: bool
     ) -> None:
+        self.recent.pop(mark.digest, None)
+        self.recent[at.digest] = at.after([])
+        if len(self.recent) > MOST_RECENT:
+            del self.recent[next(iter(self.recent))]
         mark.stamp, mark.length, mark.line, mark.header = stamp, at.offset, at.line, header
         mark.digest, mark.opening, mark.is_finished = at.digest, at.opening, is_finished
         mark.samples = None
@@ -147,17 +163,17 @@ class Bookmarks:
             end = Position(True).after(source.chunks())
         return end if end.offset < mark.length and not source.cut_off else None
 
-    def _check_lost(self, path: str, input: Input) -> None:
+    def _lost(self, path: str, input: Input) -> str | None:
+        """What became of the text that was read under this name, if it is nowhere."""
         mark = self.own.get(path)
         if mark is None or path in self.matches or id(mark) not in self.free:
-            return
+            return None
         if mark.is_passed_over or (
             input.log != input.real_path and self._start_of(input).opening != mark.opening
         ):
-            return  # the log's oldest file was dropped, and a later one has taken its name
+            return None  # the log's oldest file was dropped, and a later one has taken its name
         size = mark.samples[0] if mark.samples else mark.stamp[1]
-        change = "shortened" if input.stamp and input.stamp[1] < size else "replaced"
-        raise InputError(LOST.format(change)).within(input.name)
+        return "shortened" if input.stamp and input.stamp[1] < size else "replaced"
 
     def _move(self, files: dict[str, Input]) -> None:
         claimed = {id(mark) for mark, _ in self.matches.values()}
@@ -184,6 +200,17 @@ class Bookmarks:
 
     def _verified(self, mark: Bookmark, path: str) -> Position | None:
         """The bookmark's position, if the file holds every byte that it stands for."""
+        if known := self.recent.get(mark.digest):
+            with suppress(InputError), Source(path, self.encoding) as source:
+                if (
+                    source.stamp[0] == mark.stamp[0]
+                    and source.can_seek
+                    and source.head.has_at(0, known.start)
+                ):
+                    next(
+                        source.chunks(known.offset, known.tail), None
+                    )  # raises if the tail is gone
+                    return known.after([])
         if mark.samples is None:
             found = list(self._positions(path, [mark.length]))
             return found[0] if found and found[0].digest == mark.digest else None

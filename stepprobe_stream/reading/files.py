@@ -5,11 +5,19 @@ import logging
 import os
 from typing import Any, TypeVar
 
-from stepprobe_stream.accumulator import Accumulator
+from stepprobe_stream.accumulator import Accumulator, Tracker
 from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.errors import BadValueError, InputError, escaped, shown
+from stepprobe_stream.groups import template_of
+from stepprobe_stream.kinds import KINDS
 from stepprobe_stream.reading.formats import FORMATS
-from stepprobe_stream.reading.options import Observer, Options, text_encoding
+from stepprobe_stream.reading.options import (
+    FIELD_OPTIONS,
+    REPEATABLE,
+    Observer,
+    Options,
+    text_encoding,
+)
 from stepprobe_stream.reading.run import Run
 
 Kind = TypeVar("Kind", bound=Accumulator)
@@ -26,20 +34,25 @@ class Logger(Observer):
 
 
 def options_of(accumulator: Any, fields: dict[str, Any], **reading: Any) -> Options:
-    if not isinstance(accumulator, Accumulator):
+    if not (
+        isinstance(template := template_of(accumulator), Tracker) and KINDS[template.kind].feed
+    ):
         raise BadValueError(f"records go into a tracker or a Comparison, not {shown(accumulator)}")
-    for name in fields.keys() - {"p", "outcome", "check", "provenance", "scale"}:
+    for name in fields.keys() - set(FIELD_OPTIONS):
         raise TypeError(f"unexpected keyword argument {name!r}")
     for name, known in [("scale", values.SCALES), ("format", tuple(FORMATS))]:
         if (value := (fields | reading).get(name)) is not None and value not in known:
             raise BadValueError(f"{name} must be one of {known}, not {shown(value)}")
-    p = fields.get("p", ())
-    given: dict[str, Any] = fields | reading | {"p": (p,) if isinstance(p, str) else tuple(p)}
-    return Options(**given)
+    given = {name: value for name, value in (fields | reading).items() if value is not None}
+    for name in given.keys() & set(REPEATABLE):
+        is_single = isinstance(given[name], (str, int, float))
+        given[name] = tuple(map(values.unwrapped, [given[name]] if is_single else given[name]))
+    return Options(**given | {"jobs": reading.get("jobs", 1)})
 
 
 def finished(run: Run) -> Any:
     run.settle()
+    run.accumulator.release_held()
     for problem in run.problems():
         raise InputError(problem)
     return run.accumulator
@@ -56,7 +69,7 @@ def read(
 ) -> Kind:
     """A copy of `accumulator` with files or folders of any format added, as a command adds them.
 
-    `fields` are `p` (a pair for a `Comparison`), `outcome`, `check`, `provenance` and `scale`.
+    `fields` are named like the options: `p`, `outcome`, `scale`, `weight`, `positive` and so on.
     A bad record is logged and counted in `rejected`, or raised if `strict`.
     Working on a copy means that a failure halfway, or a wrong scale, spoils nothing.
     """

@@ -20,6 +20,10 @@ ENDINGS = tuple(ending for format in FORMATS.values() for ending in format.endin
 ROTATED = re.compile(r"(.+?)(?:\.(\d{1,5})|[-.](\d{4}-?\d\d-?\d\d(?:[-_T]?\d+)*))")
 
 
+HARNESS_SAMPLES = re.compile(r"samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?\.jsonl(?:\.\w+)?")
+HARNESS_RESULTS = re.compile(r"results_.*\.json")
+
+
 class Input(Struct):
     path: str
     name: str  # in messages
@@ -32,13 +36,15 @@ class Input(Struct):
     aliases: list[str] = []  # real paths that hold the same file
 
     def partition(self) -> dict[str, str | None]:
-        """The fields that its key=value folders give."""
+        """The fields that its key=value folders give, and the task in a harness log's name."""
+        samples = HARNESS_SAMPLES.fullmatch(os.path.basename(self.path))
+        task: dict[str, str | None] = {"task": samples[1]} if samples else {}
         if "=" not in self.path:
-            return {}
+            return task
         from urllib.parse import unquote
 
         pairs = [part.partition("=") for part in os.path.normpath(self.path).split(os.sep)[:-1]]
-        return {
+        return task | {
             unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
             for key, sign, value in pairs
             if key and sign
@@ -62,14 +68,18 @@ def inputs_of(
     options: Options,
     note: Callable[[str], None],
     known: set[Stamp],
+    watched: set[str],
 ) -> list[Input]:
-    """Each file once. One that the state has read as it is, is never a copy of a later one."""
+    """Each file once. One that the state has read as it is, is never a copy of a later one.
+
+    `watched` gets the files and folders whose change could change the answer.
+    """
     found: dict[str, Input] = {}
     for given in paths:
         for input in (
             [Input(given.path, given.name, given.label)]
             if isinstance(given, Input)
-            else _named_by(given, options, note)
+            else _named_by(given, options, note, watched)
         ):
             input.real_path = input.path if input.path == STDIN else os.path.realpath(input.path)
             if found.setdefault(input.real_path, input) is not input:
@@ -93,10 +103,29 @@ def inputs_of(
             if inputs.setdefault(identity, input) is not input:
                 inputs[identity].aliases += [input.real_path, *input.aliases]
                 note(f"{input.path} is the same file as {inputs[identity].path}, and is read once")
+    for members in logs.values():
+        watched.update(
+            path for each in members for path in (each.path, os.path.dirname(each.real_path))
+        )
     return list(inputs.values())
 
 
-def _named_by(given: str, options: Options, note: Callable[[str], None]) -> list[Input]:
+def has_harness_samples(paths: Sequence[str], options: Options) -> bool:
+    """Whether some of the files are lm-evaluation-harness's, by their name and first line."""
+    for given in paths:
+        with suppress(OSError, InputError):
+            for input in _named_by(given, options, lambda _: None, set()):
+                if HARNESS_SAMPLES.fullmatch(os.path.basename(input.path)) and os.path.isfile(
+                    input.path
+                ):
+                    with Source(input.path, options.encoding) as source:
+                        return b'"filtered_resps"' in next(source.head.lines(0), [b""])[0]
+    return False
+
+
+def _named_by(
+    given: str, options: Options, note: Callable[[str], None], watched: set[str]
+) -> list[Input]:
     if given == STDIN or not os.path.isdir(given):
         name = "stdin" if given == STDIN else given
         return [Input(given, name, name)]
@@ -108,12 +137,15 @@ def _named_by(given: str, options: Options, note: Callable[[str], None]) -> list
     others = []
     for parent, folders, names in os.walk(given, onerror=fail):
         others += [os.path.join(parent, name) for name in folders if name.startswith("_")]
+        watched.add(parent)
+        if any(map(HARNESS_SAMPLES.fullmatch, names)):
+            names = [name for name in names if not HARNESS_RESULTS.fullmatch(name)]
         folders[:] = [name for name in folders if not name.startswith((".", "_"))]
         for path in [os.path.join(parent, name) for name in names if not name.startswith(".")]:
             is_data = _is_data(rotation_of(path)[0]) and os.path.basename(path)[0] != "_"
             if not _is_own(path, options):
                 (data if is_data else others).append(path)
-    if not data:
+    if not (data or options.follow):
         raise InputError(f"{given}: no file here ends in {', '.join(ENDINGS)}, compressed or not")
     if others:
         names = sorted(os.path.relpath(path, given) for path in others)
@@ -148,7 +180,11 @@ def _distinct(
         with suppress(OSError):  # opening it will say why
             if input.path != STDIN and stat.S_ISREG((status := os.stat(input.path)).st_mode):
                 input.stamp, devices[input.real_path] = stamp_of(status), status.st_dev
-    if options.home is not None and devices:  # between a rename and the new log, there is none
+    if options.follow and not any(os.path.lexists(input.path) for input in members):
+        note(f"{members[0].name} is not there yet; waiting for it")
+    if options.follow or (
+        options.home is not None and devices
+    ):  # a log is absent while it is rotated
         members = [input for input in members if input.stamp or os.path.lexists(input.path)]
     kept: list[Input] = []
     ranks = {input.real_path: rotation_of(input.real_path)[1] for input in members}

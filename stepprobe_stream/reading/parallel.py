@@ -257,7 +257,10 @@ class Scheduler:
 
 def order_setting(accumulator: Any) -> str | None:
     """The setting, if any, that keeps `accumulator` from being filled in pieces."""
-    return next(filter(template_of(accumulator).settings.get, ["window", "drift"]), None)
+    setting = next(
+        filter(template_of(accumulator).settings.get, ["window", "drift", "expire_after"]), None
+    )
+    return setting and setting.replace("_", "-")
 
 
 def blocks_in(memory: mmap.mmap, start: int, stop: int) -> Iterator[bytes]:

@@ -79,10 +79,8 @@ class Processes:
         """Hand out calls, and take the answers that are ready. True if there was one."""
         try:
             self._hand_out()
-            busy, poll = (
-                {each.answers: each for each in self.workers if each.waiting},
-                select.poll(),
-            )
+            busy = {each.answers: each for each in self.workers if each.waiting}
+            poll = select.poll()
             for answers in busy:
                 poll.register(answers, select.POLLIN)
             ready = poll.poll(1000 * timeout)

@@ -14,40 +14,22 @@ from stepprobe_stream.core.fields import names_in
 from stepprobe_stream.core.state.schema import VOTERS, Bookmark
 from stepprobe_stream.groups import members_of, template_of
 from stepprobe_stream.kinds import KINDS, imported
+from stepprobe_stream.reading.cursor import Cursor
 from stepprobe_stream.reading.formats import FORMATS
 from stepprobe_stream.reading.formats.batch import Batch, Header
 from stepprobe_stream.reading.formats.chunks import TOO_LONG, Overlong, line_blocks
-from stepprobe_stream.reading.formats.sniff import Layout, sniff
 from stepprobe_stream.reading.inputs import Input, inputs_of
 from stepprobe_stream.reading.options import SHOWN_REJECTIONS, Observer, Options
 from stepprobe_stream.reading.parallel import Scheduler, Shard
 from stepprobe_stream.reading.position import Position
 from stepprobe_stream.reading.source import CHANGED, Source
 
-LARGE = 24 * limits.MIB  # enough to repay importing pyarrow
-STILL_SECONDS = 60  # after this long, a last line with no newline is taken to be complete
 RETRIES = 50
+MOST_NOTES = 10_000
 GROWN = (
     "the last line had no newline when the state counted it, and has grown since; "
     "give the file a new name to add it again, or begin a new state"
 )
-
-
-class Cursor:
-    """One input, and how far its counting has come. Only `Run` moves it."""
-
-    def __init__(self, input: Input, position: Position, feed: Any) -> None:
-        self.input, self.position = input, position
-        self.defaults, self.overrides = feed.given_by(input)
-        self.schema = replace(feed.schema, supplied=(*self.defaults, *self.overrides))
-        self.format = "jsonl"
-        self.header: Header | None = None
-        self.bookmark: Bookmark | None = None
-        self.source: Any = None
-        self.is_large = self.has_records = self.is_finished = False
-        self.held = b""  # a record that began in earlier blocks, inside a quote
-        self.held_when_tried = 0
-        self.overlong: Position | None = None  # within a line that is being passed over
 
 
 class Run:
@@ -67,6 +49,8 @@ class Run:
             self.bookmarks = imported("reading.bookmarks:Bookmarks")(
                 ledger, options.home, options.encoding
             )
+        self.watched: set[str] = set()  # the files and folders that the inputs were found in
+        self.notes: set[str] = set()
         self.parsers: dict[Any, Any] = {}
         self.headers: dict[str, Header | None] = {}  # the latest of each log
         self.cursor: Cursor | None = None
@@ -109,6 +93,14 @@ class Run:
             if present and not self.feed.began_with_ids
         ]
 
+    def note(self, note: str) -> None:
+        """Say something once, however often the inputs are looked at."""
+        if note not in self.notes:
+            if len(self.notes) == MOST_NOTES:
+                self.notes.clear()
+            self.notes.add(note)
+            self.observer.on_note(note)
+
     def settle(self) -> None:
         """Bring the ledger's bookmarks and ids up to date, as a save needs."""
         self.ledger.ended = self.feed.ended.dump()
@@ -130,16 +122,21 @@ class Run:
     def _read_once(self, paths: Sequence[str | Input]) -> None:
         self._turn_to(None)
         known = self.bookmarks.stamps() if self.bookmarks else set()
-        inputs = inputs_of(paths, self.options, self.observer.on_note, known)
+        self.watched = set()
+        inputs = inputs_of(paths, self.options, self.note, known, self.watched)
+        if self.options.follow:  # one that has only just appeared waits for the next look
+            inputs = [input for input in inputs if input.stamp]
         plan: Any = [(input, None, None) for input in inputs]
         if self.bookmarks:
             try:
                 plan = self.bookmarks.resumed(inputs)
             except (InputError, FileNotFoundError):
-                again = inputs_of(paths, self.options, lambda _: None, known)
-                if _arrangement(inputs) == _arrangement(again):
+                again = inputs_of(paths, self.options, lambda _: None, known, set())
+                if _arrangement(inputs) != _arrangement(again):
+                    raise FileChangedError(CHANGED) from None
+                if not self.options.follow:
                     raise
-                raise FileChangedError(CHANGED) from None
+                plan = self.bookmarks.resumed(inputs, self.observer.on_note)
             self.headers |= self.bookmarks.headers()
         sizes = [input.stamp and input.stamp[1] for input, _, _ in plan]
         self.total_bytes, self.finished_bytes = 0 if None in sizes else sum(sizes), 0
@@ -147,7 +144,7 @@ class Run:
         with closing(self.scheduler):
             self.scheduler.begin([input for input, _, _ in plan], unread)
             for input, bookmark, position in plan:
-                if self.observer.wants_stop() or self._is_hopeless():
+                if self.observer.wants_stop() or self.is_hopeless:
                     break
                 self.read_input(input, bookmark, position)
 
@@ -155,7 +152,7 @@ class Run:
         self, input: Input, bookmark: Bookmark | None, position: Position | None
     ) -> None:
         cursor = Cursor(input, position or Position(False), self.feed)
-        cursor.bookmark, cursor.has_records = bookmark, bool(cursor.position.offset)
+        cursor.bookmark = bookmark
         path = input.real_path if self.is_part else input.path
         with self.blaming(input):
             try:
@@ -169,18 +166,21 @@ class Run:
             self.scheduler.sources.add(cursor.source)
             if bookmark and input.stamp and input.stamp[0] != cursor.source.stamp[0]:
                 raise FileChangedError(CHANGED)
-            if self._examine(cursor):
-                self.scheduler.share(cursor, partial(self._read_rest, cursor))
-            else:
+            if cause := cursor.examine(self.headers.get(input.log)):
                 self.scheduler.release(cursor.source)
+                self._leave_rest(cursor, cause)
+            else:
+                self.headers[input.log] = cursor.header or self.headers.get(input.log)
+                self.scheduler.share(cursor, partial(self._read_rest, cursor))
 
     def _wants_stop(self, is_quiet: bool) -> bool:
         if is_quiet:
             self.scheduler.drain()
             self.observer.on_progress()
-        return self.observer.wants_stop(is_quiet) or self._is_hopeless()
+        return self.observer.wants_stop(is_quiet) or self.is_hopeless
 
-    def _is_hopeless(self) -> bool:
+    @property
+    def is_hopeless(self) -> bool:
         return len(self.ledger.votes) == VOTERS and self.has_wrong_scale
 
     @contextmanager
@@ -192,79 +192,49 @@ class Run:
         except OSError as error:
             raise InputError(str(error.strerror or error)).within(input.name) from None
 
-    def _examine(self, cursor: Cursor) -> bool:
-        """Find the format and pass the header. False if too little has been written to tell."""
-        source, format = cursor.source, self.options.format
-        head, known = source.head, cursor.has_records and cursor.bookmark and cursor.bookmark.header
-        layout = Layout("csv", known) if known else Layout("parquet")
-        try:
-            if not (known or format == "parquet" or (format is None and source.is_parquet)):
-                layout = sniff(head, cursor.schema, format, self.headers.get(cursor.input.log))
-        except InputError:
-            is_first_line = b"\n" not in head.data and b"\0" not in head.data
-            if not (
-                source.is_stopped
-                or source.cut_off
-                or (is_first_line and self._is_unfinished(cursor))
-            ):
-                raise
-            layout = Layout("jsonl", is_guess=True)
-        if layout.is_guess and self._is_unfinished(cursor):
-            self._leave_rest(cursor)
-            return False
-        cursor.format, cursor.header = layout.format, layout.header
-        self.headers[cursor.input.log] = layout.header or self.headers.get(cursor.input.log)
-        cursor.is_large = source.is_file and source.size >= LARGE
-        rest = layout.preamble[cursor.position.offset :]
-        cursor.position.advance(rest, rest.count(b"\n"))
-        if cursor.bookmark and not FORMATS[cursor.format].has_lines:
-            with Source(cursor.input.path, self.options.encoding) as whole:
-                cursor.position = Position(True).after(whole.chunks(), cursor.position.line)
-        return True
-
-    def _is_unfinished(self, cursor: Cursor) -> bool:
-        head = cursor.source.head
-        is_mid_line = not head.data.endswith(b"\n") and self._may_grow(cursor) and not head.more()
-        return bool(cursor.source.is_stopped or cursor.source.cut_off or is_mid_line)
-
-    def _may_grow(self, cursor: Cursor) -> bool:
-        is_still = time.time() - cursor.source.stamp[2] / 1e9 >= STILL_SECONDS
-        return cursor.bookmark is not None and not (cursor.input.is_closed or is_still)
-
     def _read_rest(self, cursor: Cursor) -> None:
-        source = cursor.source
         self._turn_to(cursor)
-        if FORMATS[cursor.format].has_lines:
-            last = self.read_lines(cursor, None)
-            is_cut = source.is_stopped or source.cut_off
-            is_whole = not cursor.held and (not last.strip() or self._parser(cursor).is_whole(last))
-            if is_whole or not (is_cut or self._may_grow(cursor)):
-                self.count_text(cursor, last if last.strip() or cursor.held else b"", is_last=True)
-                cursor.is_finished = not is_cut
-            elif not source.is_file:  # what was taken from a pipe cannot be read again
-                self.count_text(cursor, b"", is_last=True)
-        else:
-            try:
-                read = imported(FORMATS[cursor.format].parser)
-                for batch in read(source, cursor.schema, cursor.position.line):
-                    self.count(cursor, batch)
-                    if source.is_file and self._wants_stop(False):
-                        return
-                cursor.is_finished = True
-            except InputError:
-                if not (source.is_stopped or source.cut_off):
-                    raise
-        if source.cut_off or not cursor.is_finished:
-            self._leave_rest(cursor)
+        has_lines = FORMATS[cursor.format].has_lines
+        cause = self._read_to_last_line(cursor) if has_lines else self._read_records(cursor)
+        if cursor.source.cut_off or cause:
+            self._leave_rest(cursor, cause)
 
-    def _leave_rest(self, cursor: Cursor) -> None:
-        source, name = cursor.source, cursor.input.name
-        if source.is_stopped:
-            return
-        if source.cut_off and cursor.bookmark is None:
+    def _read_to_last_line(self, cursor: Cursor) -> str | None:
+        last = self.read_lines(cursor, None)
+        is_whole = not cursor.held and (not last.strip() or self._parser(cursor).is_whole(last))
+        if is_whole or not (cursor.is_cut or cursor.may_grow):
+            self.count_text(cursor, last if last.strip() or cursor.held else b"", is_last=True)
+            cursor.is_finished = not cursor.is_cut
+        elif not cursor.source.is_file:  # what was taken from a pipe cannot be read again
+            self.count_text(cursor, b"", is_last=True)
+        is_usual = cursor.is_finished or self.options.follow
+        return None if is_usual else f"line {cursor.position.line + 1} looks half-written"
+
+    def _read_records(self, cursor: Cursor) -> str | None:
+        read = imported(FORMATS[cursor.format].parser)
+        batches = read(cursor.source, cursor.schema, cursor.position.line)
+        while not (cursor.source.is_file and self._wants_stop(False)):
+            try:
+                batch = next(batches, None)
+            except InputError as error:
+                if cursor.is_cut or (self.options.follow and cursor.is_fresh):
+                    return str(error)
+                raise
+            if batch is None:
+                cursor.is_finished = True
+                break
+            self.count(cursor, batch)
+        return None
+
+    def _leave_rest(self, cursor: Cursor, cause: str | None) -> None:
+        source = cursor.source
+        if source.cut_off and cursor.bookmark is None and not source.is_stopped:
             raise source.cut_off
-        cause = source.cut_off or f"line {cursor.position.line + 1} looks half-written"
-        self.observer.on_note(f"{name}: {cause}, so the rest is left for the next run")
+        if not source.is_stopped:
+            later = "until it changes" if self.options.follow else "for the next run"
+            self.note(
+                f"{cursor.input.name}: {source.cut_off or cause}, so the rest is left {later}"
+            )
 
     def read_lines(self, cursor: Cursor, stop: int | None) -> bytes:
         """Count whole lines up to an offset or the end, and return what follows the last."""
@@ -375,9 +345,8 @@ class Run:
                 self.feed.unseen[error.field] = present
         if isinstance(error, errors.BadOutcomeError):
             met = list(dict.fromkeys([*ledger.bad_spellings, error.written]))[:8]
-            cause += (
-                f"; say what {', '.join(met)} means with --positive, --negative, --tie or --skip"
-            )
+            advice = f"; say what {', '.join(met)} means with {error.options}"
+            cause += advice if error.options else ""
         self._reject(
             unit, batch.numbers[self.row], cause, -isinstance(error, errors.OutOfRangeError)
         )
@@ -406,7 +375,7 @@ class Run:
             return False
         try:
             self.accumulator.add_state(shard.saved.accumulator)
-        except errors.LimitError:  # reading it here will name the line
+        except (errors.LimitError, errors.MergeError):  # reading it here will name the line
             return False
         self._turn_to(cursor)
         end.offset, end.tail, cursor.position = stop, shard.tail, end
@@ -439,14 +408,7 @@ class Run:
         cursor, batch = self.cursor, self.batch
         if cursor is None or cursor.bookmark is None:
             return
-        at = cursor.position
-        if batch is not None and batch.text:
-            is_done = self.row == len(batch.numbers)
-            lines = batch.newlines if is_done else batch.numbers[self.row] - 1 - at.line
-            unread = 0 if is_done else len(batch.text.split(b"\n", lines)[-1])
-            at = at.after([batch.text[: len(batch.text) - unread]], lines)
-        elif batch is not None:
-            at = at.after([], self.row)
+        at = cursor.position if batch is None else cursor.position_within(batch, self.row)
         if cursor.has_records or (batch is not None and self.row):
             self.bookmarks.leave(
                 cursor.bookmark, cursor.source.stamp, at, cursor.header, cursor.is_finished

@@ -14,13 +14,14 @@ import msgspec
 from stepprobe_stream.core.errors import StepprobeError
 from stepprobe_stream.core.state.schema import Saved
 from stepprobe_stream.groups import GroupBy, template_of
+from stepprobe_stream.reading.cursor import Cursor
 from stepprobe_stream.reading.formats.batch import Header
 from stepprobe_stream.reading.formats.chunks import line_blocks
 from stepprobe_stream.reading.inputs import Input
 from stepprobe_stream.reading.options import Observer, Options
 from stepprobe_stream.reading.parallel import Shard, blocks_in, relayed
 from stepprobe_stream.reading.position import Position
-from stepprobe_stream.reading.run import Cursor, Run
+from stepprobe_stream.reading.run import Run
 from stepprobe_stream.reading.source import Source
 
 
@@ -38,7 +39,14 @@ class Task(NamedTuple):
     @classmethod
     def of(cls, token: str, run: Run, cursor: Cursor) -> Self:
         template = template_of(run.accumulator)
-        options = msgspec.structs.replace(run.options, home=None, jobs=1, scheduler=None)
+        options = msgspec.structs.replace(
+            run.options,
+            home=None,
+            jobs=1,
+            scheduler=None,
+            follow=False,
+            pairs=run.feed.keeps_problems(),
+        )
         layout = cursor.format, cursor.header, cursor.is_large
         return cls(
             token, type(template), template.settings, run.feed.by, options, cursor.input, *layout
@@ -96,7 +104,7 @@ def _score_blocks(task: Task, blocks: Any, length: int, tail: bytes) -> bytes | 
 def _scored(task: Task, read: Callable[[Run], Shard | None]) -> bytes | None:
     template = task.kind(**task.settings)
     run = Run(GroupBy(template, task.by) if task.by else template, task.options, Collector())
-    run.feed.refuses_events = run.is_part = True
+    run.feed.refuses_events = run.feed.is_part = run.is_part = True
     run.parsers = _parsers(task.token, threading.get_ident())
     try:
         shard = read(run)

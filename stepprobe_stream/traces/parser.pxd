@@ -1,17 +1,18 @@
 cimport cython
 from stepprobe_stream.core cimport values
-from stepprobe_stream.core.order cimport Entry, Guard
+from stepprobe_stream.core.order cimport Entry, Ordered
 from stepprobe_stream.traces.steps cimport Steps
 
 cdef object ABSENT
-cdef Py_ssize_t MOST_STEPS, FINAL, OTHER_FINAL, TOKENS, RAW_OUTPUT, STEPS
+cdef double NAN
+cdef Py_ssize_t MOST_STEPS, FINAL, OTHER_FINAL, TOKENS, RAW_OUTPUT, CHANCES, STEPS
 
 @cython.final
 cdef class TraceParser:
     cdef readonly tuple names, step_names
     cdef readonly bint has_met_p
     cdef str p_name, scale
-    cdef object plans, step_plans, decoded_step
+    cdef object plans, step_plans, decoded_step, labels
     cdef record(self, list cells)
     cdef final(self, list cells)
     cdef summary(self, Steps steps, list cells)
@@ -22,7 +23,7 @@ cdef class TraceParser:
         steps=Steps, strays=list, row=tuple, position=Py_ssize_t, indexed=Py_ssize_t,
         highest='long long', rank='long long',
     )
-    cdef Steps steps(self, listed)
+    cdef Steps steps(self, listed, list chances)
 
 cdef TraceParser PARSER
 @cython.locals(cells=list, at=Py_ssize_t)
@@ -32,10 +33,11 @@ cdef argument(value)
 @cython.final
 cdef class OpenTrace(Entry):
     cdef readonly Steps steps
-    cdef Guard guard
-    cdef put(self, tuple step)
+    cdef public object problem
+    cdef Ordered tracker
+    cdef put(self, tuple step, double when)
     cdef add(self, tuple step)
-    cdef finish_as(self, TraceParser parser, list cells)
+    cdef finish_as(self, TraceParser parser, list cells, double when, bint is_strict)
     cdef check_open(self)
 
 @cython.locals(words=Py_ssize_t, follows_space=bint, is_space=bint, character=Py_UCS4)

@@ -9,27 +9,30 @@ from msgspec import Struct
 from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.errors import BadValueError, MissingFieldError, shown
 from stepprobe_stream.core.fields import Plans, dig
-from stepprobe_stream.core.order import COMPILED, Entry, Guard
+from stepprobe_stream.core.order import COMPILED, Entry
 from stepprobe_stream.core.state.schema import TraceSummary
 from stepprobe_stream.core.values import ABSENT
 from stepprobe_stream.traces import shapes
 from stepprobe_stream.traces.record import Step, Trace
+from stepprobe_stream.traces.shapes import Known
 from stepprobe_stream.traces.steps import Steps, too_many_steps
 
 MOST_STEPS = limits.STEPS
-FINAL, OTHER_FINAL, TOKENS, RAW_OUTPUT, STEPS = 0, 1, 2, 3, 4  # positions in `TraceParser.names`
+NAN = float("nan")
+FINAL, OTHER_FINAL, TOKENS, RAW_OUTPUT, CHANCES, STEPS = 0, 1, 2, 3, 4, 5  # in a parser's `names`
 
 
 class TraceParser:
-    def __init__(self, p_name: str = "p", scale: str | None = None) -> None:
-        self.p_name, self.scale = p_name, scale
-        self.names = (
-            "is_correct_final",
-            "final_answer_correct",
-            "tokens",
-            "raw_output",
-            *shapes.KEYS,
-        )
+    def __init__(
+        self,
+        p_name: str = "p",
+        scale: str | None = None,
+        outcome: str | None = None,
+        labels: Any = None,
+    ) -> None:
+        self.p_name, self.scale, self.labels = p_name, scale, labels
+        finals = (outcome, "") if outcome else ("is_correct_final", "final_answer_correct")
+        self.names = (*finals, "tokens", "raw_output", p_name, *shapes.KEYS)
         self.step_names = ("index", "is_correct", p_name, "error_type")
         self.plans, self.step_plans = Plans(self.names), Plans(self.step_names)
         self.decoded_step: Any = None  # the struct that the JSON decoder gave last
@@ -44,7 +47,7 @@ class TraceParser:
         if not isinstance(trace, Trace):
             raise BadValueError(f"a trace must be a dict or a Trace, not {shown(trace)}")
         ending = [argument(trace.is_correct_final), None, argument(trace.tokens), trace.raw_output]
-        return self.summary(self.steps(trace.steps), ending)
+        return self.summary(self.steps(trace.steps, None), ending)
 
     def record(self, cells: list[Any]) -> TraceSummary:
         """`cells` has one for each of `names`."""
@@ -52,13 +55,16 @@ class TraceParser:
         if not (type(listed) is list and listed and not isinstance(listed[0], str)):
             shape = zip(shapes.KEYS, cells[STEPS:], strict=False)
             given = {key: values.cell_nested(cell) for key, cell in shape if cell is not ABSENT}
-            listed = shapes.steps_of(given, self.final(cells) is not None)
-        return self.summary(self.steps(listed), cells)
+            listed = shapes.steps_of(given, self.final(cells) is not None, self.labels)
+        chances = None if cells[CHANCES] is ABSENT else values.cell_nested(cells[CHANCES])
+        return self.summary(
+            self.steps(listed, chances if isinstance(chances, list) else None), cells
+        )
 
     def final(self, cells: list[Any]) -> bool | None:
-        final = values.cell_label(cells[FINAL], self.names[FINAL])
+        final = values.cell_label(cells[FINAL], self.names[FINAL], self.labels)
         if final is None:
-            return values.cell_label(cells[OTHER_FINAL], self.names[OTHER_FINAL])
+            return values.cell_label(cells[OTHER_FINAL], self.names[OTHER_FINAL], self.labels)
         return final
 
     def summary(self, steps: Steps, cells: list[Any]) -> TraceSummary:
@@ -71,21 +77,25 @@ class TraceParser:
         return steps.summary(self.final(cells), count)
 
     def step(self, index: Any, is_correct: Any, p: Any, error_type: Any) -> tuple[Any, ...]:
+        chance = NAN
         if p is not ABSENT:
-            self.has_met_p = True
-        chance = values.cell_probability(p, self.p_name, self.scale)
+            self.has_met_p, chance = True, values.cell_probability(p, self.p_name, self.scale)
         return (
-            None if index is None else values.cell_count(index, "index"),
-            values.cell_label(is_correct, "is_correct"),
+            None if index is None or index is ABSENT else values.cell_count(index, "index"),
+            values.cell_label(is_correct, "is_correct", self.labels),
             chance if chance == chance else None,
-            None if error_type is None else values.cell_keyword(error_type, "error_type"),
+            None
+            if error_type is None or error_type is ABSENT
+            else values.cell_keyword(error_type, "error_type"),
         )
 
     def listed_step(self, step: Any) -> tuple[Any, ...]:
         if type(step) is self.decoded_step:
             return self.step(step.index, step.is_correct, step.p, step.error_type)
         if step is None or isinstance(step, bool):
-            return None, step, None, None
+            return None, values.cell_label(step, "a step", self.labels), None, None
+        if type(step) is Known:
+            return None, step.label, None, None
         if isinstance(step, (dict, Mapping)):
             index, is_correct, p, error_type = picked(self.step_plans, step, 4)
             return self.step(index, is_correct, p, error_type)
@@ -96,15 +106,20 @@ class TraceParser:
         if isinstance(step, Struct):
             self.decoded_step = type(step)
             return self.listed_step(step)
-        if isinstance(values.unwrapped(step), (int, float)):
+        if isinstance(values.unwrapped(step), (int, float)) or (
+            self.labels and isinstance(step, str)
+        ):
             return self.step(None, step, ABSENT, None)
         raise BadValueError(f"a step must be an object with is_correct, not {shown(step)}")
 
-    def steps(self, listed: Any) -> Steps:
+    def steps(self, listed: Any, chances: list[Any] | None) -> Steps:
+        """`chances` has the steps' p, where they run beside the steps."""
         if not isinstance(listed, (list, tuple)):
             raise BadValueError(f"steps must be a list, not {shown(listed)}")
         if len(listed) > MOST_STEPS:
             raise too_many_steps()
+        if chances is not None and len(chances) != len(listed):
+            raise BadValueError(f"{self.p_name} has {len(chances)} items for {len(listed)} steps")
         steps = Steps()
         strays = []  # steps whose index is not above all before it
         highest = -1
@@ -112,6 +127,8 @@ class TraceParser:
         try:
             for step in listed:
                 row = self.listed_step(step)
+                if chances is not None:
+                    row = row[0], row[1], self.step(None, None, chances[position], None)[2], row[3]
                 index, label, p, error_type = row
                 indexed += index is not None
                 rank = position if index is None else index
@@ -163,24 +180,37 @@ class OpenTrace(Entry):
 
     def __init__(self, id: Any, tracker: Any) -> None:
         self.name(id, object() if id is None else values.identifier(id, "id"), tracker)
-        self.guard: Guard = tracker.guard
-        self.steps = Steps()
+        self.tracker, self.steps = tracker, Steps()
+        self.problem: Any = None
 
     def step(
-        self, is_correct: Any, *, p: Any = None, error_type: str | None = None, index: Any = None
+        self,
+        is_correct: Any,
+        *,
+        p: Any = None,
+        error_type: str | None = None,
+        index: Any = None,
+        time: Any = None,
     ) -> None:
         """Add the next step, or with `index` an earlier one or its late label."""
-        self.put(PARSER.step(index, argument(is_correct), argument(p), error_type))
+        step = PARSER.step(index, argument(is_correct), argument(p), error_type)
+        self.put(step, NAN if time is None else values.moment(time, "time"))
 
     def finish(
-        self, is_correct_final: Any = None, tokens: Any = None, raw_output: str | None = None
+        self,
+        is_correct_final: Any = None,
+        tokens: Any = None,
+        raw_output: str | None = None,
+        *,
+        time: Any = None,
     ) -> None:
         """Score the trace. All labels must have come by now."""
-        self.finish_as(PARSER, [argument(is_correct_final), None, argument(tokens), raw_output])
+        ending = [argument(is_correct_final), None, argument(tokens), raw_output]
+        self.finish_as(PARSER, ending, values.moment(time, "time"), True)
 
     def abort(self) -> None:
         """Drop the trace, unless it has already ended. It counts only as `aborted`."""
-        with self.guard:
+        with self.tracker.guard:
             if self.is_open:
                 self.owner.in_flight.remove(self)
                 self.owner.aborted += 1
@@ -192,14 +222,14 @@ class OpenTrace(Entry):
     @property
     def ffs(self) -> int | None:
         """The depth of the first wrong step so far."""
-        with self.guard.mutex:
+        with self.tracker.guard.mutex:
             ffs = self.steps.cascade()[0]
         return None if ffs < 0 else ffs
 
     @property
     def ecr(self) -> float | None:
         """The wrong share of the labelled steps since the first wrong one."""
-        with self.guard.mutex:
+        with self.tracker.guard.mutex:
             _, labelled, wrong = self.steps.cascade()
         return wrong / labelled if labelled else None
 
@@ -216,22 +246,28 @@ class OpenTrace(Entry):
     def __repr__(self) -> str:
         return f"<OpenTrace {self.id!r}: steps={self.n_steps}, ffs={self.ffs}, ecr={self.ecr}>"
 
-    def put(self, step: tuple[Any, ...]) -> None:
-        if self.guard.idle:
+    def put(self, step: tuple[Any, ...], when: float) -> None:
+        if self.tracker.guard.idle and not self.tracker.is_timed and when != when:
             self.add(step)
         else:
-            with self.guard.mutex:
+            with self.tracker.guard:
+                when = self.tracker.tick(when)
                 self.add(step)
+                self.tracker.in_flight.touch(self, when)
 
     def add(self, step: tuple[Any, ...]) -> None:
         index, label, p, error_type = step
         self.check_open()
         self.steps.put(self.steps.next_index() if index is None else index, label, p, error_type)
 
-    def finish_as(self, parser: TraceParser, cells: list[Any]) -> None:
-        with self.guard:
+    def finish_as(
+        self, parser: TraceParser, cells: list[Any], when: float, is_strict: bool
+    ) -> None:
+        with self.tracker.guard:
+            summary = parser.summary(self.steps, cells)
+            when = self.tracker.tick(when) if self.tracker.is_timed or when == when else when
             self.check_open()
-            self.owner.add_summary(parser.summary(self.steps, cells))
+            self.owner.add_summary(summary, self.problem, when, is_strict)
             self.owner.in_flight.remove(self)
 
     def check_open(self) -> None:

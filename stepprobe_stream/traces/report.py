@@ -1,14 +1,7 @@
-"""Trace reports, derived from the counts on each read. docs/metrics.md defines the keys."""
+"""The keys of the trace reports. docs/metrics.md defines them."""
 
-import math
-from bisect import bisect_right
-from itertools import accumulate
-from typing import Any
-
-from stepprobe_stream.core.reports import Interval, Report, ratio
-from stepprobe_stream.forecasts.report import Scores, scores_of
-from stepprobe_stream.inference import rate_interval
-from stepprobe_stream.traces.steps import TraceCounts
+from stepprobe_stream.core.reports import Interval, Report
+from stepprobe_stream.forecasts.report import Scores
 
 
 class DepthScores(Report, frozen=True):
@@ -21,9 +14,55 @@ class StepCalibration(Scores, frozen=True):
     """The steps' `p` against their labels. No intervals: the steps of a trace are dependent."""
 
     by_depth: tuple[DepthScores, ...]
+    auc: float | None = None
 
 
-class TraceWindow(Report, frozen=True):
+class FirstError(Report, frozen=True):
+    """How well the first step with `p` under the threshold finds the first wrong one."""
+
+    n_wrong: int
+    n_clean: int
+    threshold: float
+    wrong_accuracy: float | None
+    clean_accuracy: float | None
+    f1: float | None
+    best_threshold: float | None
+    best_f1: float | None
+
+
+class RunComparisonReport(Report, frozen=True):
+    kind = "runs"
+
+    n: int
+    unpaired: int
+    verdict: str | None
+    n_graded: int
+    baseline_accuracy: float | None
+    candidate_accuracy: float | None
+    lost: int
+    won: int
+    accuracy_difference: float | None
+    accuracy_difference_interval: Interval | None
+    n_labelled: int
+    failure_rate_difference: float | None
+    failure_rate_difference_interval: Interval | None
+    clean_difference_curve: tuple[float, ...]
+    clean_difference_intervals: tuple[Interval, ...]
+    samples: int
+    margin: float | None
+    alpha: float
+    fixed_sample: bool
+    rejected: int
+    biased: bool
+
+
+class Verified(Report, frozen=True, kw_only=True):
+    """Keys given by name, which stand last however many a subclass adds."""
+
+    first_error: FirstError | None = None
+
+
+class TraceWindow(Verified, frozen=True):
     """What any set of finished traces can report, with no promise attached."""
 
     n_problems: int
@@ -69,78 +108,9 @@ class TraceReport(TraceWindow, frozen=True):
     window: TraceWindow | None
     expired: int = 0
     biased: bool = False
-
-
-def delta(ours: float | None, baseline: float | None) -> float | None:
-    return None if ours is None or baseline is None else ours - baseline
-
-
-def trace_scores_of(
-    counts: TraceCounts, max_depth: int | None, alpha: float | None = None
-) -> dict[str, Any]:
-    """The fields of `TraceWindow`. With `alpha`, their intervals too."""
-    failures = counts.depths[0::3]
-    reaching = _from_each_depth_on(counts.depths[2::3])[:max_depth]
-    at_risk = _from_each_depth_on(list(map(int.__add__, failures, counts.depths[1::3])))[:max_depth]
-    alive = [n - failed for n, failed in zip(at_risk, failures, strict=False)]
-    hazard = [failed / n for n, failed in zip(at_risk, failures, strict=False) if n]
-    typed_errors = sum(counts.error_types.values())
-    steps = counts.steps
-    scores = {
-        "n_problems": counts.n_problems,
-        "accuracy": ratio(counts.n_correct, counts.n_graded),
-        "n_graded": counts.n_graded,
-        "avg_token_count": ratio(counts.token_sum, counts.n_with_tokens),
-        "n_with_tokens": counts.n_with_tokens,
-        "n_labelled": counts.n_labelled,
-        "n_failed": counts.n_failed,
-        "failure_rate": ratio(counts.n_failed, counts.n_labelled),
-        **_first_failures(failures),
-        "ecr": ratio(counts.ecr_sum, counts.ecr_n),
-        "ecr_n": counts.ecr_n,
-        "ssr_curve": tuple([clean / n for clean, n in zip(alive, reaching, strict=True)]),
-        "ssr_n": tuple(reaching),
-        "hazard_curve": tuple(hazard),
-        "survival_curve": tuple(accumulate([1.0 - risk for risk in hazard], float.__mul__)),
-        "at_risk": tuple(at_risk[: len(hazard)]),
-        "error_type_dist": {
-            name: count / typed_errors for name, count in sorted(counts.error_types.items())
-        },
-        "typed_errors": typed_errors,
-        "untyped_errors": counts.untyped_errors,
-        "step_calibration": StepCalibration(
-            **scores_of(steps),
-            by_depth=tuple(
-                DepthScores(slot - 1, steps.count(slot), steps.brier(slot))
-                for slot in range(1, steps.slots)[:max_depth]
-            ),
-        ),
-    }
-    if alpha is not None:
-        scores["alpha"] = alpha
-        scores["accuracy_interval"] = rate_interval(counts.n_correct, counts.n_graded, alpha)
-        scores["failure_rate_interval"] = rate_interval(counts.n_failed, counts.n_labelled, alpha)
-        scores["ecr_interval"] = rate_interval(counts.ecr_sum, counts.ecr_n, alpha)
-        scores["ssr_intervals"] = tuple(
-            [rate_interval(clean, n, alpha) for clean, n in zip(alive, reaching, strict=True)]
-        )
-    return scores
-
-
-def _from_each_depth_on(counts: list[int]) -> list[int]:
-    return list(accumulate(reversed(counts)))[::-1]
-
-
-def _first_failures(failures: list[int]) -> dict[str, Any]:
-    so_far = list(accumulate(failures))
-    n = so_far[-1] if so_far else 0
-    if not n:
-        return {"avg_ffs": None, "median_ffs": None, "ffs_std": None, "ffs_counts": ()}
-    total = sum([depth * count for depth, count in enumerate(failures)])
-    squares = sum([depth * depth * count for depth, count in enumerate(failures)])
-    return {
-        "avg_ffs": total / n,
-        "median_ffs": (bisect_right(so_far, (n - 1) // 2) + bisect_right(so_far, n // 2)) / 2,
-        "ffs_std": math.sqrt(n * squares - total * total) / n,
-        "ffs_counts": tuple(failures[: so_far.index(n) + 1]),
-    }
+    fixed_sample: bool = False
+    time: float | None = None
+    samples: int | None = None
+    pass_at_k: tuple[float, ...] | None = None
+    baseline_n: int | None = None
+    paired: RunComparisonReport | None = None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from stepprobe_stream.core import values
 from stepprobe_stream.core.errors import BadValueError, MissingFieldError, shown
@@ -10,21 +10,32 @@ from stepprobe_stream.core.errors import BadValueError, MissingFieldError, shown
 KEYS = ("steps", "label", "mistake_index", "completions", "labels", "question")
 
 
-def steps_of(record: Mapping[str, Any], is_graded: bool) -> Any:
+class Known(NamedTuple):
+    """A step's label that its shape has settled, whatever the user's own labels mean."""
+
+    label: bool | None
+
+
+RIGHT, WRONG = Known(True), Known(False)
+
+
+def steps_of(record: Mapping[str, Any], is_graded: bool, labels: Any) -> Any:
     """The steps, or a label for each, of a record in any of the known shapes."""
     steps, label = record.get("steps"), record.get("label")
     if isinstance(label, dict) and "steps" in label:
-        return _prm800k(record)
+        return list(map(Known, _prm800k(record)))
     if steps is not None and not (isinstance(steps, list) and all(map(_is_text, steps[:1]))):
         return steps
     texts = record.get("completions") if steps is None else steps
     if texts is not None and record.get("labels") is not None:
-        return _stepwise(texts, record["labels"])
+        return _stepwise(texts, record["labels"], labels)
     if steps is not None and not math.isnan(first := values.cell_number(label, "label")):
         return _up_to_first_error(len(steps), first, "label")
     if isinstance(texts, list) and "mistake_index" in record:
         first = values.cell_number(record["mistake_index"], "mistake_index")
         return _up_to_first_error(len(texts), first, "mistake_index")
+    if steps and labels is not None and labels.meaning(steps[0]) != math.inf:
+        return steps  # the user's own labels, not texts
     if steps is None and not is_graded:
         raise MissingFieldError("steps")
     if steps and not is_graded:
@@ -36,24 +47,24 @@ def _is_text(step: Any) -> bool:
     return isinstance(step, str)
 
 
-def _stepwise(texts: Any, labels: Any) -> list[Any]:
+def _stepwise(texts: Any, labels: Any, meanings: Any) -> list[Any]:
     """TRL: a label beside each completion."""
     if not isinstance(texts, list):
         raise BadValueError(f"completions must be a list, not {shown(texts)}")
     if not isinstance(labels, list) or len(labels) != len(texts):
         raise BadValueError(f"labels must list one label for each of the {len(texts)} steps")
-    return [values.cell_label(label, "labels") for label in labels]
+    return [Known(values.cell_label(label, "labels", meanings)) for label in labels]
 
 
 def _up_to_first_error(length: int, first: float, field: str) -> list[Any]:
     """ProcessBench and BIG-Bench Mistake: the first wrong step, or -1 or null for none."""
     if first == -1 or math.isnan(first):
-        return [True] * length
+        return [RIGHT] * length
     if not (0 <= first < length and first % 1 == 0):
         raise BadValueError(
             f"{field} is {first:g}, which is not one of the {length} steps (counted from 0)"
         )
-    return [True] * int(first) + [False] + [None] * (length - int(first) - 1)
+    return [RIGHT] * int(first) + [WRONG] + [None] * (length - int(first) - 1)
 
 
 def _prm800k(record: Mapping[str, Any]) -> list[Any]:

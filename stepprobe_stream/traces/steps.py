@@ -3,10 +3,11 @@
 from bisect import bisect_left
 from typing import Any
 
-from stepprobe_stream.core import limits
+from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.errors import BadValueError, LimitError, shown
 from stepprobe_stream.core.state.schema import TraceCountsState, TraceSummary
-from stepprobe_stream.forecasts.sums import Calibration, even_axis
+from stepprobe_stream.forecasts import sums
+from stepprobe_stream.forecasts.sums import Axis, Calibration, Histogram
 
 WRONG, RIGHT, UNLABELLED = 0, 1, 2
 MOST_STEPS = limits.STEPS
@@ -107,6 +108,7 @@ class Steps:
             self.next_index() != length,
             is_correct_final,
             tokens,
+            length,
         )
 
     def dump(self) -> list[StepRow]:
@@ -123,17 +125,28 @@ class Steps:
 
 TOTALS = ["n_problems", "n_graded", "n_correct", "n_with_tokens", "n_labelled", "n_failed"]
 TOTALS += ["n_renumbered", "ecr_n", "untyped_errors", "token_sum", "ffs_sum", "ecr_sum"]
+TOTALS += ["ecr_squares", "verified_failed", "verified_clean"]
+
+
+def hundredths_in(p: float) -> int:
+    """The highest threshold that p is not below."""
+    count = int(p * 100.0 + 1e-9)
+    return count - (p < count / 100.0)
 
 
 class TraceCounts:
-    def __init__(self, bins: int) -> None:
+    def __init__(self, axis: Axis) -> None:
         self.n_problems = self.n_graded = self.n_correct = self.n_with_tokens = 0
         self.n_labelled = self.n_failed = self.n_renumbered = self.ecr_n = self.untyped_errors = 0
-        self.token_sum = self.ffs_sum = self.ecr_sum = 0.0
+        self.token_sum = self.ffs_sum = self.ecr_sum = self.ecr_squares = 0.0
+        self.verified_failed = self.verified_clean = 0
+        self.right_on_failed: dict[int, int] = {}
+        self.right_on_clean: dict[int, int] = {}
+        self.histogram: Histogram | None = None  # made for the first step that has a p
         # Three counts a depth: first failures, clean traces that end there, all that end there.
         self.depths: list[int] = []
         self.error_types: dict[str, int] = {}
-        self.steps = Calibration(even_axis(bins))
+        self.steps = Calibration(axis)
 
     def check_room(self, error_types: Any) -> None:
         if len(self.error_types) + len(error_types) > limits.NAMES:
@@ -155,15 +168,46 @@ class TraceCounts:
             self.add_depths(trace.ffs, trace.known_length)
         if trace.labelled_after:
             self.ecr_n += 1
-            self.ecr_sum += trace.wrong_after / trace.labelled_after
+            share = trace.wrong_after / trace.labelled_after
+            self.ecr_sum += share
+            self.ecr_squares += share * share
         for name in trace.error_types:
             if name is None:
                 self.untyped_errors += 1
             else:
                 self.error_types[name] = self.error_types.get(name, 0) + 1
-        for depth, label, p in trace.step_forecasts:
+        if trace.step_forecasts:
+            self.add_steps(trace.step_forecasts, trace.ffs, trace.length or trace.known_length)
+
+    def add_steps(self, forecasts: list[tuple[int, float, float]], ffs: int, length: int) -> None:
+        if self.histogram is None:
+            self.histogram = Histogram()
+        unbroken, lowest, at_failure = 0, 1.0, 0.0
+        for depth, label, p in forecasts:
             self.steps.reserve(depth + 2)
-            self.steps.add(label, p, depth + 1)
+            self.steps.add(label, p, 1.0, depth + 1)
+            self.histogram.add_at(sums.bucket_of(p), label, p, 1.0)
+            unbroken += depth == unbroken
+            if depth == ffs:
+                at_failure = p
+            elif ffs < 0 or depth < ffs:
+                lowest = min(lowest, p)
+        # A verifier is right on this trace for one run of thresholds, which may be empty.
+        if ffs < 0 and unbroken == length:
+            self.verified_clean += 1
+            mark_run(self.right_on_clean, 0, hundredths_in(lowest) + 1)
+        elif 0 <= ffs < unbroken:
+            self.verified_failed += 1
+            mark_run(self.right_on_failed, hundredths_in(at_failure) + 1, hundredths_in(lowest) + 1)
+
+    def checked(self, trace: TraceSummary) -> TraceSummary:
+        """The kernel trusts a summary to find its way, and a saved one could be anything."""
+        values.whole_number(trace.known_length, "length", 0, MOST_STEPS)
+        values.whole_number(trace.ffs, "ffs", -1, trace.known_length - 1)
+        for at, (depth, label, p) in enumerate(trace.step_forecasts):
+            values.whole_number(depth, "depth", 0, trace.known_length)
+            trace.step_forecasts[at] = depth, label, values.probability(p, "p")
+        return trace
 
     def add_depths(self, ffs: int, known_length: int) -> None:
         self.reach(3 * known_length)
@@ -183,7 +227,15 @@ class TraceCounts:
     def dump(self) -> TraceCountsState:
         totals = {name: getattr(self, name) for name in TOTALS}
         depths = list(zip(self.depths[::3], self.depths[1::3], self.depths[2::3], strict=True))
-        return TraceCountsState(totals, depths, dict(self.error_types), self.steps.dump())
+        return TraceCountsState(
+            totals,
+            depths,
+            dict(self.error_types),
+            self.steps.dump(),
+            [] if self.histogram is None else self.histogram.dump(),
+            dict(self.right_on_failed),
+            dict(self.right_on_clean),
+        )
 
     def add_state(self, state: TraceCountsState) -> None:
         for name in TOTALS:
@@ -191,6 +243,21 @@ class TraceCounts:
         self.reach(3 * len(state.depths))
         for at, count in enumerate([count for row in state.depths for count in row]):
             self.depths[at] += count
-        for name, count in state.error_types.items():
-            self.error_types[name] = self.error_types.get(name, 0) + count
+        add_counts(self.error_types, state.error_types)
+        add_counts(self.right_on_failed, state.right_on_failed)
+        add_counts(self.right_on_clean, state.right_on_clean)
         self.steps.add_state(state.steps)
+        if state.histogram:
+            self.histogram = self.histogram or Histogram()
+            self.histogram.add_state(state.histogram)
+
+
+def mark_run(changes: dict[int, int], start: int, stop: int) -> None:
+    if start < stop:
+        changes[start] = changes.get(start, 0) + 1
+        changes[stop] = changes.get(stop, 0) - 1
+
+
+def add_counts(ours: dict[Any, int], theirs: dict[Any, int]) -> None:
+    for key, count in theirs.items():
+        ours[key] = ours.get(key, 0) + count

@@ -1,14 +1,15 @@
 """The trace tracker."""
 
+import math
 from collections.abc import Mapping
-from functools import partial
+from datetime import timedelta
 from typing import Any
 
-from stepprobe_stream.accumulator import DEFAULT_ALPHA, Accumulator, chosen_alpha
+from stepprobe_stream.accumulator import DEFAULT_ALPHA, Tracker
 from stepprobe_stream.core import limits, values
-from stepprobe_stream.core.errors import BadValueError
-from stepprobe_stream.core.order import Guard, InFlight, Window
-from stepprobe_stream.core.reports import ratio
+from stepprobe_stream.core.errors import BadValueError, shown
+from stepprobe_stream.core.order import Ordered
+from stepprobe_stream.core.reports import Interval, ratio
 from stepprobe_stream.core.state.schema import (
     OpenTraceState,
     TraceSummary,
@@ -16,18 +17,23 @@ from stepprobe_stream.core.state.schema import (
     restored_id,
     saved_id,
 )
+from stepprobe_stream.figures import Asked, figure, report_of
+from stepprobe_stream.forecasts.binning import Binning
 from stepprobe_stream.traces.parser import OpenTrace, TraceParser
+from stepprobe_stream.traces.problems import Problems
 from stepprobe_stream.traces.record import Trace
-from stepprobe_stream.traces.report import TraceReport, TraceWindow, delta, trace_scores_of
+from stepprobe_stream.traces.report import RunComparisonReport, TraceReport, TraceWindow
+from stepprobe_stream.traces.scores import RecentTraces, TraceFigures, depths_of
 from stepprobe_stream.traces.steps import TraceCounts
 
 PARSER = TraceParser()
 
 
-class TraceTracker(Accumulator):
+class TraceTracker(Ordered, TraceFigures, Tracker):
     """Live scores of where reasoning traces break, in memory that grows only with their depth.
 
-    `window` adds the scores of the last so many traces, and `bins` is for `step_calibration`.
+    `window` adds the scores of the last so many traces or so much time, and `bins` is for
+    `step_calibration`. With `samples`, each problem has that many traces and is the unit.
 
     >>> traces = TraceTracker()
     >>> traces.update({"steps": [{"is_correct": True}], "is_correct_final": True})
@@ -40,78 +46,74 @@ class TraceTracker(Accumulator):
     """
 
     kind = "traces"
+    report_type = TraceReport
 
     def __init__(
-        self, window: int | None = None, bins: int = 5, alpha: float = DEFAULT_ALPHA
+        self,
+        window: int | timedelta | None = None,
+        bins: Any = 5,
+        alpha: float = DEFAULT_ALPHA,
+        *,
+        binning: str = "uniform",
+        samples: int | None = None,
+        expire_after: timedelta | None = None,
     ) -> None:
-        self._window = values.window_size(window)
-        self._bins = values.whole_number(bins, "bins", 1, limits.BINS)
-        self._alpha = values.error_level(alpha)
-        self.guard = Guard()
-        self.counts = TraceCounts(self._bins)
-        self.aborted = 0
-        self.in_flight = InFlight("trace", "open")
-        self._begin()
+        super().__init__("trace", "open")
+        self.layout = Binning.of(bins, binning)
+        self.counts, self.aborted = TraceCounts(self.layout.main), 0
+        self.samples = (
+            None if samples is None else values.whole_number(samples, "samples", 1, limits.SAMPLES)
+        )
+        self.problems = None if self.samples is None else Problems(self.samples, is_unit=True)
+        own = {"samples": self.samples, "expire_after": expire_after}
+        self._begin(window=window, **self.layout.settings, alpha=alpha, **own)
 
     @property
     def size(self) -> int:
-        return self.n_problems + len(self.in_flight.entries) + self.aborted + self.in_flight.expired
+        dropped = self.aborted + self.in_flight.expired
+        return self.counts.n_problems + len(self.in_flight.entries) + dropped
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        return {"window": self._window, "bins": self._bins, "alpha": self._alpha}
+    def update(
+        self, trace: Trace | Mapping[str, Any], *, problem: Any = None, time: Any = None
+    ) -> None:
+        """Score one finished trace. With `samples`, it needs the id of its `problem`."""
+        self.add_summary(PARSER.whole(trace), self._checked(problem), values.moment(time, "time"))
 
-    def update(self, trace: Trace | Mapping[str, Any]) -> None:
-        """Score one finished trace."""
-        self.add_summary(PARSER.whole(trace))
-
-    def add_summary(self, summary: TraceSummary) -> None:
+    def add_summary(
+        self, summary: TraceSummary, problem: Any, when: float, is_strict: bool = True
+    ) -> None:
+        """Unless it `is_strict`, too many traces of a problem end the pairing and nothing else."""
         with self.guard.mutex:
+            if problem is not None:
+                self.problems = self.problems or Problems(1)
+                if is_strict:
+                    self.problems.check(problem)
             self.counts.add_item(summary)
-            if self._recent is not None:
-                self._recent.push(summary)
+            if self.is_timed or when == when:
+                when = self.tick(when)
+            if self.recent is not None:
+                self.recent.push(summary, when)
+            if problem is not None and self.problems is not None:
+                self.problems.add(problem, summary)
 
-    def open(self, id: Any = None) -> OpenTrace:
+    def open(self, id: Any = None, *, problem: Any = None, time: Any = None) -> OpenTrace:
         """Begin a trace. An `id` is needed only to find it again, with `resume`."""
         trace = OpenTrace(id, self)
+        trace.problem = self._checked(problem)
+        return self.begin(trace, values.moment(time, "time"))
+
+    def begin(self, trace: OpenTrace, when: float) -> OpenTrace:
         with self.guard:
+            trace.since = self.tick(when) if self.is_timed or when == when else when
             self.in_flight.add(trace)
         return trace
 
     def resume(self, id: Any) -> OpenTrace:
         """The open trace with this id, as after `load`."""
         with self.guard:
+            self.refresh()
             trace: OpenTrace = self.in_flight.get(values.identifier(id, "id"))
         return trace
-
-    @property
-    def open_traces(self) -> list[OpenTrace]:
-        with self.guard:
-            return list(self.in_flight.entries.values())
-
-    @property
-    def n_problems(self) -> int:
-        return self.counts.n_problems
-
-    @property
-    def accuracy(self) -> float | None:
-        with self.guard.mutex:
-            return ratio(self.counts.n_correct, self.counts.n_graded)
-
-    @property
-    def failure_rate(self) -> float | None:
-        with self.guard.mutex:
-            return ratio(self.counts.n_failed, self.counts.n_labelled)
-
-    @property
-    def avg_ffs(self) -> float | None:
-        with self.guard.mutex:
-            return ratio(self.counts.ffs_sum, self.counts.n_failed)
-
-    @property
-    def ecr(self) -> float | None:
-        with self.guard.mutex:
-            return ratio(self.counts.ecr_sum, self.counts.ecr_n)
 
     def report(
         self,
@@ -120,69 +122,140 @@ class TraceTracker(Accumulator):
         max_depth: int | None = None,
         baseline_accuracy: float | None = None,
         baseline_ffs: float | None = None,
+        threshold: float = 0.5,
+        fixed_sample: bool = False,
     ) -> TraceReport:
         """Every figure as of now. `max_depth` shortens the curves and changes no score."""
-        if max_depth is not None:
-            max_depth = values.whole_number(max_depth, "max_depth", 1, limits.WHOLE_NUMBER)
+        asked = self.asked(alpha, fixed_sample, max_depth)
+        asked.threshold = in_hundredths(threshold)
         if baseline_accuracy is not None:
-            baseline_accuracy = values.probability(baseline_accuracy, "baseline_accuracy")
-        if baseline_ffs is not None and not (
-            0 <= (baseline_ffs := values.number(baseline_ffs, "baseline_ffs")) <= limits.STEPS
-        ):
-            raise BadValueError(f"baseline_ffs must be a depth from 0, not {baseline_ffs}")
-        with self.guard:
-            window = None
-            if self._recent is not None:
-                window = TraceWindow(**trace_scores_of(self._recent.sums(), max_depth))
-            return TraceReport(
-                **trace_scores_of(self.counts, max_depth, chosen_alpha(alpha, self._alpha)),
-                accuracy_delta=delta(self.accuracy, baseline_accuracy),
-                ffs_delta=delta(self.avg_ffs, baseline_ffs),
-                open=len(self.in_flight.entries),
-                expired=self.in_flight.expired,
-                biased=self.source.is_biased,
-                aborted=self.aborted,
-                rejected=self.rejected,
-                window=window,
-            )
+            asked.baseline_accuracy = values.probability(baseline_accuracy, "baseline_accuracy")
+        if baseline_ffs is not None:
+            asked.baseline_ffs = values.number(baseline_ffs, "baseline_ffs")
+            if not 0 <= asked.baseline_ffs <= limits.STEPS:
+                raise BadValueError(f"baseline_ffs must be a depth from 0, not {baseline_ffs}")
+        return self.report_as(TraceReport, asked)
 
     def __repr__(self) -> str:
         return f"<{self.describe()}: n_problems={self.n_problems}, avg_ffs={self.avg_ffs}>"
 
-    def _reset_order(self) -> None:
-        size = self._window
-        self._recent = None if size is None else Window(size, partial(TraceCounts, self._bins))
+    @figure
+    def open_traces(self, _: Asked) -> list[OpenTrace]:
+        return list(self.in_flight.entries.values())
+
+    @figure
+    def _open(self, _: Asked) -> int:
+        return len(self.in_flight.entries)
+
+    @figure
+    def accuracy_interval(self, asked: Asked) -> Interval | None:
+        return self._rate_interval("accuracy", self.counts.n_correct, self.counts.n_graded, asked)
+
+    @figure
+    def failure_rate_interval(self, asked: Asked) -> Interval | None:
+        return self._rate_interval(
+            "failure_rate", self.counts.n_failed, self.counts.n_labelled, asked
+        )
+
+    @figure
+    def ecr_interval(self, asked: Asked) -> Interval | None:
+        """Here and for SSR, the traces of a problem together weigh no more than one."""
+        counts, unit = self.counts, self.samples or 1
+        return asked.mean(counts.ecr_sum / unit, counts.ecr_squares / unit, counts.ecr_n / unit)
+
+    @figure
+    def ssr_intervals(self, asked: Asked) -> tuple[Interval | None, ...]:
+        depths, unit = asked.once(depths_of, self.counts), self.samples or 1
+        pairs = zip(depths.alive, depths.reaching[: asked.max_depth], strict=False)
+        return tuple([asked.rate(clean / unit, n / unit) for clean, n in pairs])
+
+    @figure
+    def pass_at_k(self, _: Asked) -> tuple[float, ...] | None:
+        return self.problems.pass_at_k() if self.samples and self.problems else None
+
+    @figure
+    def accuracy_delta(self, asked: Asked) -> float | None:
+        return self._delta("n_correct", "n_graded", asked.baseline_accuracy, asked)
+
+    @figure
+    def ffs_delta(self, asked: Asked) -> float | None:
+        return self._delta("ffs_sum", "n_failed", asked.baseline_ffs, asked)
+
+    @figure
+    def baseline_n(self, asked: Asked) -> int | None:
+        baseline = asked.baselines.counts_for(self) if asked.baselines else []
+        return sum(counts.n_problems for counts in baseline) if baseline else None
+
+    @figure
+    def paired(self, asked: Asked) -> RunComparisonReport | None:
+        return asked.baselines.paired(self, asked) if asked.baselines else None
+
+    @figure
+    def window(self, asked: Asked) -> TraceWindow | None:
+        if self.recent is None:
+            return None
+        return report_of(RecentTraces(self.recent.sums(), self.layout), TraceWindow, asked)
+
+    def _rate_interval(self, name: str, total: int, n: int, asked: Asked) -> Interval | None:
+        if (self.samples or 1) == 1:
+            return asked.rate(total, n)
+        means = getattr(self.problems, name)
+        return asked.mean(means.total, means.squares, means.n)
+
+    def _delta(self, total: str, count: str, baseline: float | None, asked: Asked) -> float | None:
+        def mean(runs: list[TraceCounts]) -> float | None:
+            return ratio(*[sum(getattr(run, name) for run in runs) for name in (total, count)])
+
+        baseline = mean(asked.baselines.counts_for(self)) if asked.baselines else baseline
+        return (
+            None if baseline is None or (ours := mean([self.counts])) is None else ours - baseline
+        )
+
+    def _checked(self, problem: Any) -> Any:
+        if problem is None and self.samples is None:
+            return None
+        return values.identifier(problem, "with samples, a trace's problem")
+
+    def _new_window_sums(self) -> TraceCounts:
+        return TraceCounts(self.layout.side)
 
     def _dump(self) -> TraceTrackerState:
-        return TraceTrackerState(
-            settings=self.settings,
-            counts=self.counts.dump(),
-            aborted=self.aborted,
-            expired=self.in_flight.expired,
-            open=[OpenTraceState(saved_id(t.id), t.steps.dump()) for t in self.open_traces],
-            window=[] if self._recent is None else list(self._recent.items),
-            window_position=0 if self._recent is None else self._recent.position,
-        )
+        open = [
+            OpenTraceState(
+                saved_id(t.id), t.steps.dump(), None if math.isnan(t.since) else t.since, t.problem
+            )
+            for t in self.in_flight.entries.values()
+        ]
+        parts = self.counts.dump(), self.aborted, self.in_flight.expired, open, self._dump_window()
+        problems = self.problems.dump() if self.problems else None
+        return TraceTrackerState(self.settings, *parts, self._dump_clock(), problems)
 
     def _check_state(self, state: TraceTrackerState) -> None:
         self.counts.check_room(state.counts.error_types)
         self.in_flight.check_merge([restored_id(trace.id) for trace in state.open])
+        if state.problems is not None and self.problems is not None:
+            self.problems.check_state(state.problems)
 
-    def _add_state(self, state: TraceTrackerState) -> None:
+    def _add_sums(self, state: TraceTrackerState) -> None:
         self.counts.add_state(state.counts)
         self.aborted += state.aborted
         self.in_flight.expired += state.expired
+        if state.problems is not None:
+            self.problems = self.problems or Problems(1)
+            self.problems.add_state(state.problems)
         for saved in state.open:
-            trace = self.open(restored_id(saved.id))
+            trace = OpenTrace(restored_id(saved.id), self)
+            trace.problem = restored_id(saved.problem)
+            trace.since = math.nan if saved.time is None else saved.time
             for index, label, p, error_type in saved.steps:
-                trace.step(label, p=p, error_type=error_type, index=index)
+                trace.steps.put(index, label, p and values.probability(p, "p"), error_type)
+            self.in_flight.add(trace)
 
-    def _restore_order(self, state: TraceTrackerState) -> None:
-        if self._recent is not None:
-            for summary in state.window:  # the kernel trusts these to find its way
-                values.whole_number(summary.known_length, "length", 0, limits.STEPS)
-                values.whole_number(summary.ffs, "ffs", -1, summary.known_length - 1)
-                for at, (depth, label, p) in enumerate(summary.step_forecasts):
-                    values.whole_number(depth, "depth", 0, summary.known_length)
-                    summary.step_forecasts[at] = depth, label, values.probability(p, "p")
-            self._recent.restore(list(state.window), state.window_position)
+
+def in_hundredths(threshold: Any) -> int:
+    hundredths = 100 * values.probability(threshold, "threshold")
+    if abs(hundredths - round(hundredths)) > 1e-5:
+        raise BadValueError(
+            f"threshold must be in hundredths, such as 0.35, not {shown(threshold)}"
+        )
+    return round(hundredths)

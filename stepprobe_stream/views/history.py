@@ -36,14 +36,21 @@ class History:
     def add_group(self, key: Any, report: Report) -> None:
         self.latest[key] = report
         most = max(FEWEST_POINTS, POINTS * GROUPS // max(GROUPS, len(self.latest)))
-        for score in kind_of(report).scores:
+        for score in kind_of(report).scores.split():
             if now := point(report, score):
-                self._series.setdefault((key, score), _Series()).add(now, most)
+                self._series.setdefault((key, score), _Series()).add(
+                    now, getattr(report, "time", None), most
+                )
 
     def points(self, score: str, group: Any = None) -> list[Point]:
         """`n`, `value` and `interval` of one score, oldest first. `group` is a group's key."""
         series = self._series.get((group, score))
         return [] if series is None else list(series.points)
+
+    def times(self, score: str, group: Any = None) -> list[float | None]:
+        """The time of each point in epoch seconds, where the records had times."""
+        series = self._series.get((group, score))
+        return [] if series is None else list(series.times)
 
     def has_trend(self) -> bool:
         """Whether any score was seen at two different counts."""
@@ -58,16 +65,18 @@ class _Series:
 
     def __init__(self) -> None:
         self.points: list[Point] = []
+        self.times: list[float | None] = []
         self.stride = 1
         self.added = 0
 
-    def add(self, point: Point, most: int) -> None:
+    def add(self, point: Point, time: float | None, most: int) -> None:
         if self.points and point.n == self.points[-1].n:
             return  # a stream that stands still must not thin its own past away
         if (self.added - 1) % self.stride:
-            self.points.pop()
+            del self.points[-1], self.times[-1]
         while len(self.points) >= most:
-            del self.points[1::2]
+            del self.points[1::2], self.times[1::2]
             self.stride *= 2
         self.points.append(point)
+        self.times.append(time)
         self.added += 1

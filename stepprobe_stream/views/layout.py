@@ -1,6 +1,7 @@
 """Tables of text, and the formatting that every view shares."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 from stepprobe_stream.core.errors import escaped
 from stepprobe_stream.core.reports import Interval
@@ -34,6 +35,15 @@ def figure(value: float | None, digits: int = 3, sign: str = "") -> str:
     return f"{value:{sign}.{digits}f}"
 
 
+def chance(p: float) -> str:
+    """A probability in three digits that count from its nearer end."""
+    return (
+        f"{p:.3g}"
+        if p < 0.9 or p == 1
+        else f"{p:.{2 - math.floor(math.log10(1 - p))}f}".rstrip("0")
+    )
+
+
 def span(interval: Interval | None, digits: int = 3) -> str:
     if interval is None:
         return ""
@@ -44,6 +54,17 @@ def span(interval: Interval | None, digits: int = 3) -> str:
 
 def level(alpha: float) -> str:
     return f"{100 * (1 - alpha):.10g}%"
+
+
+def interval_name(report: Any) -> str:
+    return f"{level(report.alpha)} {'fixed-sample ' * report.fixed_sample}interval"
+
+
+def sampled(depths: int) -> list[int]:
+    """The first depths, where most traces are, then an even spread to the last."""
+    if depths <= 20:
+        return list(range(depths))
+    return [*range(10), *[9 + (depths - 10) * k // 6 for k in range(1, 7)]]
 
 
 def counted(n: int, noun: str) -> str:

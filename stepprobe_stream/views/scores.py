@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from stepprobe_stream.core.errors import BadValueError
 from stepprobe_stream.core.reports import Interval, Report
 from stepprobe_stream.group_report import GroupReport
-from stepprobe_stream.kinds import KINDS, Kind
+from stepprobe_stream.kinds import KINDS, Kind, imported
 from stepprobe_stream.traces.report import TraceReport
-from stepprobe_stream.views.sentences import ENOUGH
+from stepprobe_stream.views.sentences import ENOUGH, is_rare
 
 TITLES = {
     "skill": "Overall skill",
@@ -19,12 +19,15 @@ TITLES = {
     "failure_rate": "Failure rate",
     "accuracy": "Accuracy",
     "ecr": "Error cascade rate",
+    "base_rate_skill": "Skill against the base rate",
     "difference": "Brier, first minus second",
+    "accuracy_difference": "Accuracy minus the baseline's",
+    "failure_rate_difference": "Failure rate minus the baseline's",
 }
 
 
 class Point(NamedTuple):
-    """A score after `n` records."""
+    """A score after `n` records. Where it has no interval, that is just the value."""
 
     n: int
     value: float
@@ -60,11 +63,23 @@ def largest(groups: dict[Any, Any], most: int) -> dict[Any, Any]:
     return {key: report for key, report in groups.items() if key in chosen}
 
 
+def title_of(score: str, report: Any) -> str:
+    if score == "difference":
+        return f"Brier, {imported(kind_of(report).tables).minus(report)}"
+    return TITLES[score]
+
+
+def has_interval(report: Report, score: str) -> bool:
+    return getattr(report, f"{score}_interval", None) is not None
+
+
 def point(report: Report, score: str) -> Point | None:
     value = getattr(report, score)
     if value is None:
         return None
-    return Point(records(report), value, getattr(report, f"{score}_interval"))
+    return Point(
+        records(report), value, getattr(report, f"{score}_interval", None) or (value, value)
+    )
 
 
 def headline_score(reports: Iterable[Any]) -> str:
@@ -72,7 +87,9 @@ def headline_score(reports: Iterable[Any]) -> str:
     reports = list(reports)
     if all(getattr(report, "check_n", 0) >= ENOUGH for report in reports):
         return "check_skill"
-    scores = kind_of(reports[0]).scores
+    if any(map(is_rare, reports)):
+        return "base_rate_skill"
+    scores = kind_of(reports[0]).scores.split()
     return next((score for score in scores if any(point(r, score) for r in reports)), scores[0])
 
 

@@ -3,7 +3,7 @@
 A change that a released file would not fit needs a new `VERSION`, and a migration like `version1`.
 """
 
-from typing import Any
+from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct, field
 
@@ -12,6 +12,22 @@ from stepprobe_stream.core import values
 VERSION = 2
 VOTERS = 100  # only this many records, the first, can show that the scale is wrong
 Settings = dict[str, Any]
+Item = TypeVar("Item")
+Sums = TypeVar("Sums")
+
+
+class WindowState(Struct, Generic[Item, Sums], omit_defaults=True):
+    """A ring of the last items, or the sums of each numbered slice of time."""
+
+    items: list[Item] = []
+    position: int = 0
+    slices: list[tuple[int, Sums]] = []
+
+
+class ClockState(Struct):
+    now: float
+    unconfirmed: float | None
+    times_given: int
 
 
 class BinsState(Struct):
@@ -39,17 +55,18 @@ class CalibrationState(Struct):
     hits: float
     ties: int
     clipped: int
+    brier_squares: float
+    squared_weights: float
+    is_weighted: bool
 
 
 class ForecastSumsState(Struct):
     overall: CalibrationState
     checks: CalibrationState
-    evidence: BinsState
     provenances: list[str]
-    histogram: list[tuple[int, float, float]]  # per occupied bucket: its number, n, sum of y
+    histogram: list[tuple[int, float, float, float]]  # bucket, weight, sum of y, sum of p
     spread: float
     squared_noise: float
-    check_squared_excess: float
 
 
 class DriftState(Struct):
@@ -60,16 +77,79 @@ class DriftState(Struct):
     since: int = 0  # n when the alarm last began afresh
 
 
+class AlarmsState(Struct):
+    evidence: BinsState
+    since: int
+    drift: DriftState | None
+
+
+class DealtState(Struct, omit_defaults=True):
+    """A forecast that is pending, or whose answer `y` waits for those dealt before it."""
+
+    p: float
+    id: Any = None
+    y: float | None = None
+    place: Literal["in line", "passed", "unwatched"] = "passed"
+    number: int = -1  # in the order dealt
+    time: float | None = None
+    weight: float = 1.0
+    random_check: bool = False
+    provenance: str = ""
+    second: float = 0.0  # a comparison's other forecast
+    classes: list[Any] | None = None
+    probabilities: list[float] = []
+
+
+class DealerState(Struct):
+    forecasts: list[DealtState]
+    unscored: int
+    cancelled: int = 0
+    expired: int = 0
+    dealt: int = 0
+    answers: int = 0
+    late: int = 0
+    patience: int = 0  # as it has grown
+
+
 class ForecastTrackerState(Struct, tag="forecasts", tag_field="kind"):
     settings: Settings
     sums: ForecastSumsState
-    unscored: int
-    cancelled: int
-    expired: int
-    pending: list[tuple[Any, float, bool, str]]  # id, p, random_check, provenance
-    window: list[tuple[float, float, bool]]  # a ring of y, p, random_check
-    window_position: int
-    drift: DriftState | None
+    alarms: AlarmsState
+    dealer: DealerState
+    # An item is y, p, random_check and weight; the sums are of all forecasts and of the checks.
+    window: WindowState[tuple[float, float, bool, float], tuple[CalibrationState, CalibrationState]]
+    clock: ClockState | None = None
+
+
+class ClassState(Struct):
+    """One class against the rest, in the records that offer it."""
+
+    label: Any
+    count: float
+    weight: float
+    y_sum: float
+    gaps: list[float]  # for each bin, the sum of y - p
+
+
+class ClassSumsState(Struct):
+    classes: list[ClassState]
+    brier: float
+    brier_squares: float
+    log_loss: float
+    clipped: int
+
+
+class MulticlassState(Struct, tag="multiclass", tag_field="kind"):
+    settings: Settings
+    sums: ForecastSumsState  # of the top label
+    classes: ClassSumsState
+    alarms: AlarmsState
+    dealer: DealerState
+    # An item is the top label's y and p, weight, Brier and log-loss. The sums end in `clipped`.
+    window: WindowState[
+        tuple[float, float, float, float, float], tuple[CalibrationState, float, float, int]
+    ]
+    clock: ClockState | None = None
 
 
 class ComparisonState(Struct, tag="comparison", tag_field="kind"):
@@ -77,8 +157,20 @@ class ComparisonState(Struct, tag="comparison", tag_field="kind"):
     n: int
     first: float
     second: float
-    squared_difference: float
-    unscored: int
+    squared_difference: float  # of the two probabilities
+    squared_brier_difference: float
+    differing: int
+    dealer: DealerState
+    clock: ClockState | None = None
+
+
+class RecalibratorState(Struct, tag="recalibrator", tag_field="kind"):
+    settings: Settings
+    n: int
+    saved_loss: float
+    shares: list[float]  # of the model, then of each filter
+    corrections: list[list[float]]
+    covariances: list[list[float]]
 
 
 class TraceSummary(Struct, array_like=True, gc=False):
@@ -93,6 +185,7 @@ class TraceSummary(Struct, array_like=True, gc=False):
     is_renumbered: bool
     is_correct_final: bool | None
     tokens: int | None
+    length: int = 0  # with any unlabelled steps at the end
 
 
 class TraceCountsState(Struct):
@@ -100,11 +193,25 @@ class TraceCountsState(Struct):
     depths: list[tuple[int, int, int]]  # first failures, clean traces ending, all traces ending
     error_types: dict[str, int]
     steps: CalibrationState
+    histogram: list[tuple[int, float, float, float]] = []  # of the steps
+    # By threshold in hundredths, the change in the traces that a verifier gets right:
+    right_on_failed: dict[int, int] = {}
+    right_on_clean: dict[int, int] = {}
+
+
+class ProblemsState(Struct):
+    """For each problem, each trace's final grade, first wrong step or -1, and known length."""
+
+    ids: list[Any]
+    traces: list[tuple[tuple[bool | None, int, int], ...]]
+    overflow: str | None = None  # why it could not be kept
 
 
 class OpenTraceState(Struct):
     id: Any
     steps: list[tuple[int, bool | None, float | None, str | None]]  # index, label, p, error type
+    time: float | None = None  # of its latest step
+    problem: Any = None
 
 
 class TraceTrackerState(Struct, tag="traces", tag_field="kind"):
@@ -113,11 +220,25 @@ class TraceTrackerState(Struct, tag="traces", tag_field="kind"):
     aborted: int
     expired: int
     open: list[OpenTraceState]
-    window: list[TraceSummary]
-    window_position: int
+    window: WindowState[TraceSummary, TraceCountsState]
+    clock: ClockState | None = None
+    problems: ProblemsState | None = None
 
 
-SingleState = ForecastTrackerState | ComparisonState | TraceTrackerState
+class RunComparisonState(Struct, tag="runs", tag_field="kind"):
+    settings: Settings
+    baseline: ProblemsState
+    candidate: ProblemsState
+    clock: None = None
+
+
+SingleState = (
+    ForecastTrackerState
+    | MulticlassState
+    | ComparisonState
+    | TraceTrackerState
+    | RunComparisonState
+)
 
 
 class GroupByState(Struct, tag="groups", tag_field="kind"):
@@ -177,7 +298,7 @@ MIXED: Settings = {"mixed": True}  # the options of a merge of states that were 
 
 
 class Saved(Struct):
-    accumulator: SingleState | GroupByState
+    accumulator: SingleState | GroupByState | RecalibratorState
     ledger: Ledger
 
 

@@ -95,9 +95,13 @@ class Shape:
         kinds = {
             self.top.key_of(name): Literal[*known] for name, known in self.values.items() if known
         }
-        if self.schema.step_names and self.schema.names.count("steps") == 1:
-            kinds[self.top.key_of("steps")] = self._steps_type()
         routes = [self.top.routes[name] for name in self.schema.names]
+        steps = self.top.key_of("steps")
+        if (
+            self.schema.step_names
+            and [route[0] for route in routes if route].count(steps or "") == 1
+        ):
+            kinds[steps] = self._steps_type()
         used = {
             route[0]: (f"field{at}", kinds.get(route[0], Any))
             for at, route in enumerate(routes)

@@ -5,14 +5,22 @@ from typing import Any
 from msgspec.structs import replace
 
 from stepprobe_stream.core import limits, values
-from stepprobe_stream.core.errors import BadValueError, NeedsOrderError, UsageError
+from stepprobe_stream.core.errors import (
+    BadValueError,
+    LimitError,
+    MissingFieldError,
+    NeedsOrderError,
+    UsageError,
+)
 from stepprobe_stream.core.fields import folded, names_in
 from stepprobe_stream.core.values import ABSENT
-from stepprobe_stream.groups import GroupBy, members_of
+from stepprobe_stream.groups import GroupBy, members_of, template_of
 from stepprobe_stream.reading.formats.batch import Batch, Schema
 from stepprobe_stream.reading.options import FILE, UNKNOWN, Options
 from stepprobe_stream.reading.records.ended import EndedIds
 
+NAN = float("nan")
+MOST_IN_FLIGHT = limits.IN_FLIGHT
 MOST_SPELLINGS = 10 * limits.NAMES
 
 
@@ -40,27 +48,40 @@ class Feed:
         self.groups: dict[Any, Any] = {}  # a tree of cells as written, with groups as leaves
         self.spellings = self.row = self.in_range = 0
         self.ended = EndedIds(accumulator.ledger)
-        self.refuses_events = self.has_met_events = False
+        self.labels, self.time_name, self.filter = options.labels(), options.time, ABSENT
+        self.registry, self.when = template_of(accumulator).in_flight, NAN
+        self.expires = template_of(accumulator).settings.get("expire_after") is not None
+        self.is_part = self.refuses_events = self.has_met_events = False
         self.countdowns: dict[Any, int] | None = None  # the records until each member is `due`
         self.due: Any = None
         # Where ids are in flight already, the records may all be events that name few fields.
         self.began_with_ids = any(member.in_flight.entries for member in members_of(accumulator))
 
     def want(self, schema: Schema, optional: tuple[str, ...], needed: tuple[str, ...]) -> None:
-        """Ask for these fields, then for the groups', of which `optional` need not be there.
+        """Ask for the event, id and time, these fields, and the groups', which may be `optional`.
 
         `needed` are those that the user named, and without which a record is rejected.
         """
-        named = (*schema.named, *[name for name in self.by if name not in optional])
+        groups = [name for name in self.by if name not in optional]
+        named = tuple(filter(None, (*schema.named, self.time_name, *groups)))
         self.schema = replace(
             schema,
-            names=(*schema.names, *self.by),
-            options=dict.fromkeys(self.by, "--by") | schema.options,
+            names=("event", "id", self.time_name or "", *schema.names, *self.by),
+            options=dict.fromkeys(self.by, "--by")
+            | {self.time_name or "": "--time"}
+            | schema.options,
             named=named,
-            categories=(*schema.categories, *self.by),
+            categories=("event", *schema.categories, *self.by),
         )
         # The fields that no record has had, each with those that one had instead.
         self.unseen: dict[str, list[str]] = {name: [] for name in (*named, *needed)}
+
+    def refuse(self, *options: str) -> None:
+        for name in options:
+            if getattr(self.options, name):
+                raise UsageError(
+                    f"{name} has no meaning for {template_of(self.accumulator).describe()}"
+                )
 
     def given_by(self, input: Any) -> tuple[dict[str, Any], dict[str, str]]:
         """The values that an input gives to records that lack them, and to all its records."""
@@ -90,7 +111,8 @@ class Feed:
         for name in self.schema.named if size and 0 not in self.problems else ():
             if self.unseen.get(name) == []:
                 self.unseen[name] = names_in(batch.record_at(0))
-        self.bind(batch)
+        self.events, self.ids, self.times = self.columns[:3]
+        self.bind(batch, self.columns[3 : len(self.columns) - len(self.by)])
 
     def take(self, start: int, stop: int) -> BadValueError | None:
         """Take rows until `row` is `stop`, a member is `due`, or a bad row gives an error."""
@@ -99,6 +121,9 @@ class Feed:
             while self.row < stop and self.due is None:
                 if self.problems and self.row in self.problems:
                     raise BadValueError(self.problems[self.row])
+                if self.time_name is not None:
+                    cell = needed(self.times, self.row, self.time_name, "--time")
+                    self.when = values.cell_moment(cell, self.time_name)
                 scored = self.take_row(self.row)
                 self.row += 1
                 if self.countdowns is not None and scored is not None:
@@ -140,7 +165,13 @@ class Feed:
         return group.member
 
     def entries(self, key: Any) -> list[Any] | None:
-        """What is in flight under an id, in any group."""
+        """What is in flight under an id, in any group, once what is due has expired."""
+        found = self.found(key)
+        for entry in list(found) if found and self.expires else ():
+            entry.owner.tick(self.when)
+        return self.found(key) if self.expires else found
+
+    def found(self, key: Any) -> list[Any] | None:
         if self.directory is not None:
             return self.directory.get(key)  # type: ignore[no-any-return]
         entry = self.accumulator.in_flight.entries.get(key)
@@ -148,17 +179,21 @@ class Feed:
 
     def make_room(self) -> None:
         """The limit on ids in flight holds for all groups together."""
-        flying = self.accumulator.in_flight.entries if self.directory is None else self.directory
-        if len(flying) >= limits.IN_FLIGHT:
-            oldest = self.entries(next(iter(flying)))[0]  # type: ignore[index]
+        if self.directory is not None and len(self.directory) >= MOST_IN_FLIGHT:
+            oldest = next(iter(self.directory.values()))[0]
             oldest.owner.in_flight.expire(oldest)
-            self.on_expiry(oldest)
 
-    def on_expiry(self, entry: Any) -> None:
-        pass
+    def check_filter(self, cell: Any) -> None:
+        """lm-evaluation-harness writes each document once for each of its task's filters."""
+        if "filter" not in self.by and cell != self.filter:
+            if self.is_part:  # it cannot know what the other parts hold
+                raise NeedsOrderError
+            if self.filter is not ABSENT:
+                raise LimitError("the samples have several values of filter; add --by filter")
+            self.filter = cell
 
-    def event_at(self, column: list[Any] | None, row: int, events: frozenset[str]) -> str | None:
-        event = cell_at(column, row)
+    def event_at(self, row: int, events: frozenset[str]) -> str | None:
+        event = cell_at(self.events, row)
         if not isinstance(event, str):
             return None
         if event not in events and (event := event.strip().lower()) not in events:
@@ -168,12 +203,15 @@ class Feed:
         self.has_met_events = True
         return event
 
+    def keeps_problems(self) -> bool:
+        return False
+
     def missing_fields(self) -> dict[str, list[str]]:
         """The fields that the user named and that no record has had, with some that one had."""
         return self.unseen
 
-    def bind(self, batch: Batch) -> None:
-        """Prepare `columns` for `take_row`."""
+    def bind(self, batch: Batch, columns: list[Any]) -> None:
+        """Prepare the columns of the fields that were wanted for `take_row`."""
 
     def take_row(self, row: int) -> Any:
         """Count a row and return the accumulator that scored it, or raise and change nothing."""
@@ -189,6 +227,13 @@ class Feed:
 
 def cell_at(column: list[Any] | None, row: int) -> Any:
     return ABSENT if column is None else column[row]
+
+
+def needed(column: list[Any] | None, row: int, name: str, option: str) -> Any:
+    cell = cell_at(column, row)
+    if cell is ABSENT:
+        raise MissingFieldError(name, option)
+    return cell
 
 
 def spelling(cell: Any) -> Any:

@@ -1,30 +1,62 @@
 cimport cython
 from stepprobe_stream.core cimport values
-from stepprobe_stream.forecasts.scorer cimport ForecastScorer, PairedScorer
+from stepprobe_stream.forecasts.classes cimport ClassScorer
+from stepprobe_stream.forecasts.scorer cimport Dealer, Forecast, ForecastScorer, PairedScorer
 from stepprobe_stream.reading.records cimport feed
 from stepprobe_stream.reading.records.feed cimport Feed
 
 cdef object ABSENT, DEFAULT_PROVENANCE
 cdef frozenset EVENTS
 
-cdef class ForecastFeed(Feed):
-    cdef str p_name, y_name, check_name, provenance_name
-    cdef list ps, ys, checks, provenances, events, ids
-    cdef object registry, last_cell, last_provenance
-    @cython.locals(p=double, y=double, is_check=bint, tracker=ForecastScorer)
+cdef class DealingFeed(Feed):
+    cdef str y_name, weight_name
+    cdef list ps, ys, weights
+    @cython.locals(dealer=Dealer)
     cdef take_row(self, Py_ssize_t row)
-    @cython.locals(p=double, is_check=bint, tracker=ForecastScorer)
-    cdef freeze(self, key, Py_ssize_t row)
-    @cython.locals(y=double, tracker=ForecastScorer)
-    cdef release(self, key, str event, Py_ssize_t row)
+    @cython.locals(dealer=Dealer)
+    cdef take_forecast(self, key, Py_ssize_t row)
+    @cython.final
+    cdef double weight_at(self, Py_ssize_t row) except -1
+    @cython.final
+    cdef double chance_at(self, list column, Py_ssize_t row, str name) except -1
+    @cython.final
+    cdef double truth_at(self, Py_ssize_t row) except -1
+    cdef score(self, Py_ssize_t row)
+    cdef freeze(self, Py_ssize_t row)
+    @cython.locals(y=double)
+    cdef outcome(self, Py_ssize_t row)
+    cdef resolve(self, dealer, Forecast forecast, y)
+
+cdef class ForecastFeed(DealingFeed):
+    cdef str p_name, check_name, provenance_name
+    cdef list checks, provenances
+    cdef object last_cell, last_provenance
+    @cython.locals(p=double, y=double, weight=double, is_check=bint, tracker=ForecastScorer)
+    cdef score(self, Py_ssize_t row)
+    @cython.locals(p=double, is_check=bint, tracker=ForecastScorer, forecast=Forecast)
+    cdef freeze(self, Py_ssize_t row)
+    @cython.locals(tracker=ForecastScorer)
+    cdef resolve(self, dealer, Forecast forecast, y)
+    @cython.final
     cdef bint check_at(self, Py_ssize_t row) except -1
-    cdef provenance_at(self, Py_ssize_t row)
+    @cython.final
     cdef provenance_of(self, cell)
 
-cdef class PairFeed(Feed):
-    cdef str first, second, y_name
-    cdef list ps, qs, ys
+cdef class PairFeed(DealingFeed):
+    cdef str first, second
+    cdef list qs
     @cython.locals(p=double, q=double, y=double, comparison=PairedScorer)
-    cdef take_row(self, Py_ssize_t row)
+    cdef score(self, Py_ssize_t row)
+    cdef freeze(self, Py_ssize_t row)
 
-cdef needed(list column, Py_ssize_t row, str name, str option)
+cdef class ClassFeed(DealingFeed):
+    cdef object reader
+    cdef list p_columns, y_columns, harness_columns
+    cdef tuple p_names, y_names
+    @cython.locals(tracker=ClassScorer)
+    cdef score(self, Py_ssize_t row)
+    cdef freeze(self, Py_ssize_t row)
+    cdef outcome(self, Py_ssize_t row)
+    cdef resolve(self, dealer, Forecast forecast, y)
+    cdef bint is_from_harness(self, Py_ssize_t row) except -1
+    cdef forecast_at(self, Py_ssize_t row)

@@ -1,106 +1,163 @@
-"""Forecast records, the events that freeze and resolve one, and records with two forecasts."""
+"""Records of forecasts, whole or as the events that freeze and resolve one."""
 
+import math
 from types import NoneType
 from typing import Any
 
 import msgspec
 
 from stepprobe_stream.core import values
-from stepprobe_stream.core.errors import MissingFieldError, UsageError
+from stepprobe_stream.core.errors import UsageError
 from stepprobe_stream.core.values import ABSENT
-from stepprobe_stream.forecasts.scorer import DEFAULT_PROVENANCE
-from stepprobe_stream.groups import template_of
+from stepprobe_stream.forecasts.scorer import DEFAULT_PROVENANCE, Forecast
+from stepprobe_stream.kinds import imported
 from stepprobe_stream.reading.formats.batch import Batch, Schema
-from stepprobe_stream.reading.options import USUAL, Options
+from stepprobe_stream.reading.options import LABELS, USUAL, Options
 from stepprobe_stream.reading.records import feed
 from stepprobe_stream.reading.records.feed import Feed
 
 EVENTS = frozenset(["forecast", "outcome", "cancel"])
 
 
-class ForecastFeed(Feed):
+class DealingFeed(Feed):
+    """A subclass supplies `score`, `freeze`, `outcome` and `resolve`. None is a blank."""
+
     def __init__(self, accumulator: Any, options: Options) -> None:
         super().__init__(accumulator, options)
-        if len(options.p) > 1:
-            raise UsageError("--p was given twice; to compare two forecasters, use compare")
-        self.p_name = p = options.p[0] if options.p else USUAL["p"]
-        self.y_name = y = options.outcome or USUAL["outcome"]
-        self.check_name = options.check or USUAL["check"]
-        self.provenance_name = options.provenance or USUAL["provenance"]
-        names = (p, y, self.check_name, self.provenance_name)
-        schema = Schema(
-            names=(*names, "event", "id"),
-            headers=((p, y), ("event", "id", p), ("event", "id", y)),
-            options=dict(zip(names, ["--p", "--outcome", "--check", "--provenance"], strict=True)),
-            checks=checks_of((p,), y, self.scale),
-            named=tuple(filter(None, [options.check, options.provenance])),
-            numbers=(p,),
-            categories=(self.provenance_name, "event"),
-        )
-        self.want(schema, (self.provenance_name,), (*options.p, *filter(None, [options.outcome])))
-        self.last_cell, self.last_provenance = ABSENT, DEFAULT_PROVENANCE
-        self.registry = template_of(accumulator).in_flight
-
-    def bind(self, batch: Batch) -> None:
-        self.ps = as_numbers(self.columns[0])
-        self.ys, self.checks, self.provenances, self.events, self.ids = self.columns[1:6]
+        self.weight_name = options.weight
+        self.ys: Any = None
+        self.weights: Any = None
 
     def take_row(self, row: int) -> Any:
-        if self.events is not None and (event := self.event_at(self.events, row, EVENTS)):
-            key = values.cell_id(feed.cell_at(self.ids, row))
-            return self.freeze(key, row) if event == "forecast" else self.release(key, event, row)
-        p = values.cell_probability(
-            needed(self.ps, row, self.p_name, "--p"), self.p_name, self.scale
-        )
-        y = values.cell_outcome(needed(self.ys, row, self.y_name, "--outcome"), self.y_name)
-        is_check, provenance = self.check_at(row), self.provenance_at(row)
-        tracker = self.member(row)
-        if p != p or y != y:
-            tracker.unscored += 1
-        else:
-            tracker.record(y, p, is_check, tracker.slot_of(provenance))
-        self.in_range += p == p
-        return tracker
-
-    def freeze(self, key: Any, row: int) -> None:
-        p = values.cell_probability(
-            needed(self.ps, row, self.p_name, "--p"), self.p_name, self.scale
-        )
-        is_check, provenance = self.check_at(row), self.provenance_at(row)
-        if self.entries(key):
-            raise self.registry.taken(key)
-        tracker = self.member(row)
-        if p != p:
-            tracker.unscored += 1
-            self.ended.ignore(key)
-            return
-        self.make_room()
-        tracker.hold(key, p, is_check, provenance)
-        self.in_range += 1
-
-    def release(self, key: Any, event: str, row: int) -> Any:
-        y = 0.0
-        if event == "outcome":
-            y = values.cell_outcome(needed(self.ys, row, self.y_name, "--outcome"), self.y_name)
+        if self.events is None or (event := self.event_at(row, EVENTS)) is None:
+            return self.score(row)
+        key = values.cell_id(feed.cell_at(self.ids, row))
+        if event == "forecast":
+            return self.take_forecast(key, row)
+        y = self.outcome(row) if event == "outcome" else None
         entries = self.entries(key)
         if self.ended.ignored and self.ended.stop_ignoring(key) and not entries:
             return None
         if not entries:
             raise self.registry.unknown(key)
-        tracker = entries[0].owner
-        if event == "cancel" or y != y:
-            tracker.cancel(key)
-            tracker.cancelled -= y != y
-            tracker.unscored += y != y
+        dealer = entries[0].owner
+        if y is not None:
+            self.resolve(dealer, entries[0], y)
         else:
-            tracker.resolve(key, y)
+            dealer.cancel(key)
+            dealer.cancelled -= event == "outcome"
+            dealer.unscored += event == "outcome"
+        return dealer
+
+    def take_forecast(self, key: Any, row: int) -> Any:
+        if self.entries(key):
+            raise self.registry.taken(key)
+        forecast = self.freeze(row)
+        dealer = self.member(row)
+        if forecast is None:
+            dealer.unscored += 1
+            self.ended.ignore(key)
+        else:
+            self.make_room()
+            dealer.deal(forecast, key, self.when)
+            self.in_range += 1
+        return dealer
+
+    def weight_at(self, row: int) -> float:
+        if self.weight_name is None:
+            return 1.0
+        return values.cell_weight(
+            feed.needed(self.weights, row, self.weight_name, "--weight"), self.weight_name
+        )
+
+    def chance_at(self, column: Any, row: int, name: str) -> float:
+        return values.cell_probability(feed.needed(column, row, name, "--p"), name, self.scale)
+
+    def truth_at(self, row: int) -> float:
+        return values.cell_outcome(
+            feed.needed(self.ys, row, self.y_name, "--outcome"), self.y_name, self.labels
+        )
+
+    def binary_schema(self, p_names: tuple[str, ...], more: dict[str, Any]) -> Schema:
+        """`more` has the option and the usual name of each further field."""
+        if len(self.options.outcome) > 1:
+            raise UsageError("--outcome was given twice")
+        self.y_name = y = self.options.outcome[0] if self.options.outcome else USUAL["outcome"]
+        given = {option: getattr(self.options, option) for option in more}
+        names = {option: given[option] or usual for option, usual in more.items()}
+        checks = dict.fromkeys(p_names, lambda cell: values.cell_probability(cell, "", self.scale))
+        return Schema(
+            names=(*p_names, y, *names.values()),
+            headers=((*p_names, y), ("event", "id", *p_names), ("event", "id", y)),
+            options={name: f"--{option}" for option, name in names.items()}
+            | dict.fromkeys(p_names, "--p")
+            | {y: "--outcome"},
+            checks=checks | {y: lambda cell: values.cell_outcome(cell, "", self.labels)},
+            named=tuple(given.values()),
+            numbers=p_names,
+            categories=(names.get("provenance", ""),),
+        )
+
+    def score(self, row: int) -> Any:
+        raise NotImplementedError
+
+    def freeze(self, row: int) -> Any:
+        raise NotImplementedError
+
+    def outcome(self, row: int) -> Any:
+        y = self.truth_at(row)
+        return y if y == y else None
+
+    def resolve(self, dealer: Any, forecast: Any, y: Any) -> None:
+        dealer.resolve(forecast.key, y, time=self.when if self.when == self.when else None)
+
+
+class ForecastFeed(DealingFeed):
+    def __init__(self, accumulator: Any, options: Options) -> None:
+        super().__init__(accumulator, options)
+        self.refuse("classes", "id")
+        if len(options.p) > 1:
+            raise UsageError("--p was given twice; to compare two forecasters, use compare")
+        more = {"check": USUAL["check"], "provenance": USUAL["provenance"], "weight": ""}
+        schema = self.binary_schema(options.p or (USUAL["p"],), more)
+        self.p_name, _, self.check_name, self.provenance_name, _ = schema.names
+        self.want(schema, (self.provenance_name,), (*options.p, *options.outcome))
+        self.last_cell, self.last_provenance = ABSENT, DEFAULT_PROVENANCE
+
+    def bind(self, batch: Batch, columns: list[Any]) -> None:
+        self.ps = as_numbers(columns[0])
+        self.ys, self.checks, self.provenances, self.weights = columns[1:]
+
+    def score(self, row: int) -> Any:
+        p, y = self.chance_at(self.ps, row, self.p_name), self.truth_at(row)
+        is_check = self.check_at(row)
+        provenance = self.provenance_of(feed.cell_at(self.provenances, row))
+        weight = self.weight_at(row) if p == p and y == y else 1.0
+        tracker = self.member(row)
+        if p != p or y != y:
+            tracker.unscored += 1
+        else:
+            tracker.record(y, p, weight, is_check, tracker.slot_of(provenance), self.when)
+        self.in_range += p == p
         return tracker
+
+    def freeze(self, row: int) -> Any:
+        p = self.chance_at(self.ps, row, self.p_name)
+        is_check = self.check_at(row)
+        provenance = self.provenance_of(feed.cell_at(self.provenances, row))
+        if p != p:
+            return None
+        forecast = Forecast(p, self.weight_at(row))
+        tracker = self.member(row)
+        forecast.is_check, forecast.slot = is_check, tracker.slot_of(provenance)
+        return forecast
+
+    def resolve(self, dealer: Any, forecast: Any, y: Any) -> None:
+        tracker = dealer
+        tracker.release(forecast.key, y, self.when)
 
     def check_at(self, row: int) -> bool:
         return self.checks is not None and values.cell_flag(self.checks[row], self.check_name)
-
-    def provenance_at(self, row: int) -> str:
-        return self.provenance_of(feed.cell_at(self.provenances, row))
 
     def provenance_of(self, cell: Any) -> str:
         if cell is not self.last_cell:  # the decoders give one object for each spelling
@@ -115,24 +172,29 @@ class ForecastFeed(Feed):
         return self.provenance_of(cell) if is_provenance else values.cell_name(cell, field)
 
     def take_whole(self, batch: Batch) -> bool:
-        arrays = None if self.by or self.scale else batch.arrays()
+        arrays = None if self.by or self.scale or self.time_name else batch.arrays()
         if arrays is None:
             return False
-        import numpy as np
-
-        from stepprobe_stream.forecasts.columns import ForecastColumns
-
-        ps, ys, checks, provenances, events, _ = arrays
-        if events is not None or type(ps) is tuple or type(provenances) not in (tuple, NoneType):
+        events, _, _, ps, ys, checks, provenances, weights = arrays
+        has_plain_tags = type(provenances) in (tuple, NoneType) and type(weights) is not tuple
+        if (
+            events is not None
+            or type(ps) is tuple
+            or not has_plain_tags
+            or (self.labels and type(ys) is not tuple)
+        ):
             return False
-        try:  # text comes as its distinct cells, and a code for each row
-            if type(ys) is tuple:
-                ys = np.array([values.cell_outcome(cell, "") for cell in ys[0]]).take(ys[1])
-            if type(checks) is tuple:
-                checks = np.array([values.cell_flag(cell, "") for cell in checks[0]]).take(
-                    checks[1]
-                )
-            columns = ForecastColumns.of(ys, ps, False if checks is None else checks, "")
+        decoded = imported("core.arrays:decoded")
+        try:
+            ys = decoded(ys, [values.cell_outcome(cell, "", self.labels) for cell in distinct(ys)])
+            checks = decoded(checks, [values.cell_flag(cell, "") for cell in distinct(checks)])
+            tags = (
+                False if checks is None else checks,
+                "",
+                1.0 if weights is None else weights,
+                None,
+            )
+            columns = imported("forecasts.columns:ForecastColumns").of(ys, ps, *tags)
             if provenances is not None:
                 names = [self.provenance_of(cell) for cell in provenances[0]]
                 columns = columns._replace(provenances=names, codes=provenances[1])
@@ -143,48 +205,115 @@ class ForecastFeed(Feed):
         return True
 
 
-class PairFeed(Feed):
+class PairFeed(DealingFeed):
     def __init__(self, accumulator: Any, options: Options) -> None:
         super().__init__(accumulator, options)
+        self.refuse("classes", "id", "weight")
         if len(options.p) != 2:
             raise UsageError("a comparison needs two fields: --p FIRST --p SECOND")
         self.first, self.second = options.p
-        self.y_name = options.outcome or USUAL["outcome"]
-        names = (*options.p, self.y_name)
-        flags = dict(zip(names, ["--p", "--p", "--outcome"], strict=True))
-        checks = checks_of(options.p, self.y_name, self.scale)
-        named = (*options.p, *filter(None, [options.outcome]))
-        self.want(Schema(names, (names,), flags, checks, numbers=options.p), (), named)
+        self.want(self.binary_schema(options.p, {}), (), (*options.p, *options.outcome))
 
-    def bind(self, batch: Batch) -> None:
-        self.ps, self.qs = as_numbers(self.columns[0]), as_numbers(self.columns[1])
-        self.ys = self.columns[2]
+    def bind(self, batch: Batch, columns: list[Any]) -> None:
+        self.ps, self.qs, self.ys = as_numbers(columns[0]), as_numbers(columns[1]), columns[2]
 
-    def take_row(self, row: int) -> Any:
-        p = values.cell_probability(needed(self.ps, row, self.first, "--p"), self.first, self.scale)
-        q = values.cell_probability(
-            needed(self.qs, row, self.second, "--p"), self.second, self.scale
-        )
-        y = values.cell_outcome(needed(self.ys, row, self.y_name, "--outcome"), self.y_name)
+    def score(self, row: int) -> Any:
+        p, q = self.chance_at(self.ps, row, self.first), self.chance_at(self.qs, row, self.second)
+        y = self.truth_at(row)
         comparison = self.member(row)
         if p != p or q != q or y != y:
             comparison.unscored += 1
         else:
-            comparison.record(y, p, q)
+            comparison.record(y, p, q, self.when)
         self.in_range += p == p and q == q
         return comparison
 
-
-def needed(column: list[Any] | None, row: int, name: str, option: str) -> Any:
-    cell = ABSENT if column is None else column[row]
-    if cell is ABSENT:
-        raise MissingFieldError(name, option)
-    return cell
+    def freeze(self, row: int) -> Any:
+        forecast = Forecast(self.chance_at(self.ps, row, self.first), 1.0)
+        forecast.details = self.chance_at(self.qs, row, self.second)
+        return None if math.isnan(forecast.p + forecast.details) else forecast
 
 
-def checks_of(p_names: tuple[str, ...], y_name: str, scale: str | None) -> dict[str, Any]:
-    checks = dict.fromkeys(p_names, lambda cell: values.cell_probability(cell, "", scale))
-    return checks | {y_name: lambda cell: values.cell_outcome(cell, "")}
+class ClassFeed(DealingFeed):
+    def __init__(self, accumulator: Any, options: Options) -> None:
+        super().__init__(accumulator, options)
+        self.refuse("check", "provenance", "id", *LABELS)
+        self.reader = imported("reading.records.classes:ClassCells")(options)
+        self.p_names, self.y_names = options.p or ("probabilities",), options.outcome or ("label",)
+        ps, ys = self.p_names, self.y_names
+        harness = ("filtered_resps", "target", "filter") if not options.p else ("", "", "")
+        flags = (
+            dict.fromkeys(ps, "--p")
+            | dict.fromkeys(ys, "--outcome")
+            | {options.weight or "": "--weight"}
+        )
+        headers = ((*ps, *ys), ("event", "id", *ps), ("event", "id", *ys), harness[:2])
+        checks = dict.fromkeys(ps * (len(ps) > 1), lambda cell: values.cell_number(cell, ""))
+        names = (*ps, *ys, *harness, options.weight or "")
+        schema = Schema(
+            names, headers[: 3 + (not options.p)], flags, checks, (options.weight or "",)
+        )
+        self.want(schema, ("filter",), (*options.p, *options.outcome))
+
+    def bind(self, batch: Batch, columns: list[Any]) -> None:
+        count = len(self.p_names)
+        self.p_columns = [as_numbers(column) for column in columns[:count]]
+        self.y_columns = columns[count:-4]
+        self.harness_columns = columns[-4:-1]
+        self.weights = columns[-1]
+
+    def score(self, row: int) -> Any:
+        y_pred, y_true = self.forecast_at(row), self.outcome(row)
+        if y_pred is not None and y_true is not None:
+            y_true, weight = self.reader.truth(y_true, y_pred), self.weight_at(row)
+            y_pred = self.reader.checked(y_pred) if self.by else y_pred  # a bad row makes no group
+            tracker = self.member(row)
+            tracker.score(y_true, y_pred, weight, self.when, None)
+        else:
+            tracker = self.member(row)
+            tracker.unscored += 1
+        self.in_range += y_pred is not None
+        return tracker
+
+    def freeze(self, row: int) -> Any:
+        if (y_pred := self.forecast_at(row)) is None:
+            return None
+        forecast = Forecast(0.0, self.weight_at(row))
+        forecast.details = self.reader.checked(y_pred)
+        return forecast
+
+    def outcome(self, row: int) -> Any:
+        if self.is_from_harness(row) and not self.options.outcome:
+            return self.reader.outcome(
+                [feed.needed(self.harness_columns[1], row, "target", "--outcome")]
+            )
+        named = zip(self.y_columns, self.y_names, strict=True)
+        return self.reader.outcome(
+            [feed.needed(column, row, name, "--outcome") for column, name in named]
+        )
+
+    def resolve(self, dealer: Any, forecast: Any, y: Any) -> None:
+        DealingFeed.resolve(self, dealer, forecast, self.reader.truth(y, forecast.details))
+
+    def is_from_harness(self, row: int) -> bool:
+        has_samples = feed.cell_at(self.harness_columns[0], row) is not ABSENT
+        return has_samples and feed.cell_at(self.p_columns[0], row) is ABSENT
+
+    def forecast_at(self, row: int) -> Any:
+        if self.is_from_harness(row):
+            self.check_filter(feed.cell_at(self.harness_columns[2], row))
+            return self.reader.from_harness(self.harness_columns[0][row])
+        if len(self.p_names) == 1:
+            return self.reader.forecast(feed.needed(self.p_columns[0], row, self.p_names[0], "--p"))
+        named = zip(self.p_columns, self.p_names, strict=True)
+        return self.reader.forecast(
+            [feed.needed(column, row, name, "--p") for column, name in named]
+        )
+
+
+def distinct(column: Any) -> list[Any]:
+    """Arrow's text comes as its distinct cells, and a code for each row."""
+    return list(column[0]) if type(column) is tuple else []
 
 
 def as_numbers(column: list[Any] | None) -> list[Any] | None:

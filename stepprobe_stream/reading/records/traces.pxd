@@ -4,12 +4,16 @@ from stepprobe_stream.reading.records cimport feed
 from stepprobe_stream.reading.records.feed cimport Feed
 from stepprobe_stream.traces.parser cimport OpenTrace, TraceParser
 
+cdef object ABSENT
 cdef frozenset EVENTS
 
 cdef class TraceFeed(Feed):
     cdef TraceParser parser
-    cdef list parts, step_parts, events, ids
-    cdef object registry, event_at_column
+    cdef list parts, step_parts, harness_parts, id_parts
+    cdef tuple id_names
+    cdef bint is_strict
+    cdef bint is_from_harness(self, Py_ssize_t row) except -1
+    cdef problem_at(self, Py_ssize_t row, bint is_needed)
     cdef take_row(self, Py_ssize_t row)
     @cython.locals(trace=OpenTrace, traces=list, ignored=list)
     cdef take_event(self, str event, key, Py_ssize_t row)

@@ -5,15 +5,15 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from itertools import cycle
+from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 
-from stepprobe_stream.forecasts.report import ForecastReport
 from stepprobe_stream.views.live.canvas import Canvas
 from stepprobe_stream.views.live.lines import BOLD, FAINT, MAIN, SECOND, Line, Space, line
-from stepprobe_stream.views.scores import TITLES, Point, compact
+from stepprobe_stream.views.scores import Point, compact
 
 LEAST_ROWS, LEAST_COLUMNS = 8, 50
 CURVE_STYLES = [Style(color=name) for name in ("cyan", "yellow", "magenta", "green", "blue")]
@@ -24,20 +24,21 @@ def fit(space: Space) -> bool:
     return space.height >= LEAST_ROWS and space.width >= LEAST_COLUMNS
 
 
-def reliability(report: ForecastReport, space: Space) -> list[Line]:
+def reliability(report: Any, space: Space) -> list[Line]:
     canvas, glyphs = Canvas(space), space.glyphs
     for row in range(canvas.rows):
         canvas.mark(row / (canvas.rows - 1), row / (canvas.rows - 1), glyphs.guide, FAINT)
     title = [Segment("Observed", BOLD)]
     series = [
-        ("checks", report.check_bins, glyphs.diamond, SECOND),
+        ("checks", getattr(report, "check_bins", ()), glyphs.diamond, SECOND),
         ("all", report.bins, glyphs.dot, MAIN),
     ]
     points = []
     for name, bins, glyph, style in series:
         for bin in bins:
-            if bin.predicted is not None and bin.observed is not None and bin.interval:
-                canvas.span(bin.predicted, bin.interval, glyphs.upright, style)
+            if bin.predicted is not None and bin.observed is not None:
+                if bin.interval:
+                    canvas.span(bin.predicted, bin.interval, glyphs.upright, style)
                 points.append((bin.predicted, bin.observed, glyph, style))
         if any(bin.n for bin in bins):
             title.insert(1, Segment(f"  {glyph} {name}", style))
@@ -46,13 +47,15 @@ def reliability(report: ForecastReport, space: Space) -> list[Line]:
     return canvas.lines(title, "0", "predicted", "1")
 
 
-def trend(points: list[Point], score: str, space: Space) -> list[Line]:
-    title = [Segment(TITLES[score], BOLD), Segment(f"  {space.glyphs.band} interval", FAINT)]
+def trend(points: list[Point], name: str, across: str, space: Space, has_zero: bool) -> list[Line]:
+    title = [Segment(space.name(name, space.width), BOLD)]
+    if any(point.interval[0] < point.interval[1] for point in points):
+        title.append(Segment(f"  {space.glyphs.band} interval", FAINT))
     if not points:
-        return Canvas(space).lines(title, "", "forecasts", "")
+        return Canvas(space).lines(title, "", across, "")
     # Early intervals are so wide that they would flatten the rest, so the later ones set the scale.
     ends = [end for point in points[len(points) // 4 :] for end in (*point.interval, point.value)]
-    if score == "difference":
+    if has_zero:
         ends.append(0.0)
     low, high = min(ends), max(*ends, min(ends) + 1e-9)
     canvas = Canvas(space, (low, high), digits=max(2, 1 - math.floor(math.log10(high - low))))
@@ -60,7 +63,14 @@ def trend(points: list[Point], score: str, space: Space) -> list[Line]:
         canvas.span(x, point.interval, space.glyphs.band, FAINT)
         canvas.mark(x, 0.0, space.glyphs.across, FAINT)
         canvas.mark(x, point.value, space.glyphs.dot, MAIN)
-    return canvas.lines(title, compact(points[0].n), "forecasts", compact(points[-1].n))
+    return canvas.lines(title, compact(points[0].n), across, compact(points[-1].n))
+
+
+def difference(paired: Any, space: Space) -> list[Line]:
+    """Two runs' difference in the share of traces that are still clean, by depth."""
+    curve = zip(paired.clean_difference_curve, paired.clean_difference_intervals, strict=True)
+    points = [Point(depth, value, interval) for depth, (value, interval) in enumerate(curve)]
+    return trend(points, "Clean share minus baseline", "depth", space, has_zero=True)
 
 
 def survival(curves: dict[str, Sequence[float]], space: Space) -> list[Line]:

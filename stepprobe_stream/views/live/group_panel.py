@@ -10,10 +10,10 @@ from stepprobe_stream.traces.report import TraceReport
 from stepprobe_stream.views.history import History
 from stepprobe_stream.views.layout import Table, figure, span
 from stepprobe_stream.views.live import charts
-from stepprobe_stream.views.live.lines import FAINT, Line, Space, line, table_lines
+from stepprobe_stream.views.live.lines import BOLD, FAINT, Line, Space, line, table_lines
 from stepprobe_stream.views.live.panels import trace_charts
 from stepprobe_stream.views.scores import distinct_labels, error_counts, headline_score, largest
-from stepprobe_stream.views.sections import group_label, tables_of
+from stepprobe_stream.views.sections import filled_columns, group_label, tables_of, verdicts_in
 
 SPARK_COLUMNS = 8
 NAME_COLUMNS = 18
@@ -22,6 +22,12 @@ FIRST_TO_GO = ("log-loss", "checks", "Brier", "first", "second", "trend", "open"
 
 
 def group_panel(groups: dict[Any, Any], history: History, space: Space) -> list[Line]:
+    verdicts = verdicts_in(largest(groups, CHARTED_GROUPS))[: max(0, space.height - 5)]
+    lead = [line(space.name(words, 0), BOLD) for words in verdicts]
+    return lead + _rows(groups, history, space.below(len(lead)))
+
+
+def _rows(groups: dict[Any, Any], history: History, space: Space) -> list[Line]:
     shown = largest(groups, max(1, space.height - 3))  # the header and two notes take a row each
     reports = list(shown.values())
     of_traces = isinstance(reports[0], TraceReport)
@@ -61,6 +67,9 @@ def _forecast_row(report: Any, score: str) -> dict[str, str]:
     row: dict[str, str] = tables_of(report).summary(report)
     if not isinstance(report, ForecastReport):
         return row
+    if score == "base_rate_skill":  # the same for every row, so that they can be compared
+        row |= {"skill vs base rate": figure(report.base_rate_skill), "AUC": figure(report.auc)}
+        return row | dict.fromkeys(["skill", "interval", "check skill"], "")
     if score != "check_skill":
         return row | {"check skill": ""}
     verdicts = {name: row.pop(name) for name in ("interval", "verdict", "drift at")}
@@ -78,6 +87,7 @@ def _trace_row(report: TraceReport, depths: int, space: Space) -> dict[str, str]
         "failure rate": figure(report.failure_rate),
         "FFS": figure(report.avg_ffs, 2),
         "ECR": figure(report.ecr),
+        "step AUC": figure(report.step_calibration.auc) if report.step_calibration.n else "",
         "open": f"{report.open:,}" if report.open else "",
         "survival": spark.ljust(columns),
     }
@@ -87,8 +97,7 @@ def _fitted(names: list[str], rows: list[dict[str, str]], space: Space) -> Table
     """Drop blank columns, then the least needed ones, and give the names what is left."""
     widths = {
         column: 2 + max(len(column), *[len(row[column]) for row in rows])
-        for column in rows[0]
-        if any(row[column] for row in rows)
+        for column in filled_columns(rows)
     }
     for column in FIRST_TO_GO:
         if space.width - sum(widths.values()) < min(NAME_COLUMNS, max(map(cell_len, names))):

@@ -3,20 +3,44 @@
 from typing import Any
 
 from stepprobe_stream.forecasts.comparison_report import ComparisonReport
-from stepprobe_stream.forecasts.report import ForecastReport
 from stepprobe_stream.traces.report import TraceReport
-from stepprobe_stream.views import comparison_tables, sentences, trace_tables
+from stepprobe_stream.views import comparison_tables, run_tables, sentences, trace_tables
 from stepprobe_stream.views.forecast_tables import score_row, score_table
 from stepprobe_stream.views.history import History
 from stepprobe_stream.views.layout import figure, span
 from stepprobe_stream.views.live import charts
 from stepprobe_stream.views.live.lines import ALARM, BOLD, Line, Space, beside, line, table_lines
-from stepprobe_stream.views.scores import error_counts, headline_score
+from stepprobe_stream.views.scores import error_counts, headline_score, kind_of, title_of
 
 CHART_ROWS = 24
 
 
-def forecasts(report: ForecastReport, history: History, key: Any, space: Space) -> list[Line]:
+def _trend(report: Any, history: History, key: Any, space: Space) -> list[Line]:
+    score = headline_score([report])
+    points, across = history.points(score, key), f"{kind_of(report).noun}s"
+    return charts.trend(
+        points, title_of(score, report), across, space, score.endswith("difference")
+    )
+
+
+def runs(report: Any, history: History, key: Any, space: Space) -> list[Line]:
+    lines = [line(run_tables.caption(report), ALARM if report.verdict == "worse" else BOLD)]
+    lines += [
+        line(f"{report.lost:,} lost, {report.won:,} won, {report.unpaired:,} not yet in both runs"),
+        [],
+    ]
+    room = _room_under(lines, space)
+    if not charts.fit(room):
+        return lines
+    if not report.clean_difference_curve:
+        return lines + _trend(report, history, key, room)
+    left, right = room.halves(room.width // 2)
+    return lines + beside(
+        charts.difference(report, left), _trend(report, history, key, right), left.width
+    )
+
+
+def forecasts(report: Any, history: History, key: Any, space: Space) -> list[Line]:
     lines = [
         line(sentences.headline(report), BOLD),
         line(sentences.verdict(report), ALARM if report.miscalibrated else None),
@@ -30,22 +54,21 @@ def forecasts(report: ForecastReport, history: History, key: Any, space: Space) 
     room = _room_under(lines, space)
     if charts.fit(room):
         left, right = room.halves(min(room.width // 2 - 1, 3 * room.height))
-        score = headline_score([report])
-        trend = charts.trend(history.points(score, key), score, right)
+        trend = _trend(report, history, key, right)
         lines += beside(charts.reliability(report, left), trend, left.width)
     return lines
 
 
 def comparison(report: ComparisonReport, history: History, key: Any, space: Space) -> list[Line]:
     lines = [
-        line(comparison_tables.caption(report), BOLD),
+        line(space.name(comparison_tables.caption(report), 0), BOLD),
         line(f"Brier {figure(report.brier_first, 6)} and {figure(report.brier_second, 6)}"),
         line(f"Difference {figure(report.difference, 6)} {span(report.difference_interval, 6)}"),
         [],
     ]
     room = _room_under(lines, space)
     if charts.fit(room):
-        lines += charts.trend(history.points("difference", key), "difference", room)
+        lines += _trend(report, history, key, room)
     return lines
 
 
@@ -60,7 +83,7 @@ def traces(report: TraceReport, history: History, key: Any, space: Space) -> lis
     ]
     lines = [
         line(trace_tables.caption(report), BOLD),
-        *table_lines(score_table(report.alpha, rows)),
+        *table_lines(score_table(report, rows)),
         [],
     ]
     return lines + trace_charts({space.glyphs.dot: report}, lines, space)
@@ -73,6 +96,12 @@ def trace_charts(reports: dict[str, TraceReport], above: list[Line], space: Spac
         return []
     left, right = room.halves(room.width // 2)
     survival = charts.survival({mark: r.survival_curve for mark, r in reports.items()}, left)
+    for mark, report in reports.items():
+        if report.paired is not None and report.paired.clean_difference_curve:
+            difference = charts.difference(report.paired, right)
+            return beside(
+                survival, [[*line(f"{mark}: ", BOLD), *difference[0]], *difference[1:]], left.width
+            )
     errors = charts.error_types(
         error_counts(reports.values()), right._replace(height=len(survival))
     )

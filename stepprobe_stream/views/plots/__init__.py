@@ -5,6 +5,7 @@ from stepprobe_stream.core.extras import require
 require("matplotlib", "plot")
 
 from stepprobe_stream.views.plots.depths import (  # noqa: E402
+    plot_difference,
     plot_first_failures,
     plot_ssr,
     plot_survival,
@@ -16,6 +17,7 @@ from stepprobe_stream.views.plots.reliability import plot_reliability  # noqa: E
 
 __all__ = [
     "make_figure",
+    "plot_difference",
     "plot_error_types",
     "plot_first_failures",
     "plot_history",

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from stepprobe_stream.core.reports import Report
 from stepprobe_stream.traces.report import TraceReport
-from stepprobe_stream.views.layout import counted, figure, level
+from stepprobe_stream.views.layout import counted, figure, interval_name
 from stepprobe_stream.views.plots import axes
 from stepprobe_stream.views.plots.series import Series, series_of
 from stepprobe_stream.views.scores import members
@@ -45,8 +45,28 @@ def plot_ssr(report: Report, ax: Axes | None = None) -> Axes:
             _curve(ax, one, curve)
             lows, highs = zip(*intervals, strict=True)
             ax.fill_between(range(len(curve)), lows, highs, color=one.colour, **axes.BAND)
-            ax.set_ylabel(f"Step survival rate, {level(one.report.alpha)} interval")
+            ax.set_ylabel(f"Step survival rate, {interval_name(one.report)}")
     _depth_axis(ax, "Traces this long", [(one, one.report.ssr_n) for one in series])
+    axes.group_legend(ax, series, len(members(report)))
+    return ax
+
+
+def plot_difference(report: Report, ax: Axes | None = None) -> Axes:
+    """By depth, the share of traces with no wrong step yet, less that of the baseline."""
+    series = series_of(report)
+    ax = axes.prepared(ax, DEPTH, "Clean share minus the baseline's", series)
+    pairs = [(one, getattr(one.report, "paired", one.report)) for one in series]
+    drawn = [(one, pair) for one, pair in pairs if getattr(pair, "clean_difference_curve", None)]
+    for one, pair in drawn:
+        _curve(ax, one, pair.clean_difference_curve)
+        if len(drawn) <= axes.MOST_BANDS:
+            lows, highs = zip(*pair.clean_difference_intervals, strict=True)
+            ax.fill_between(range(len(lows)), lows, highs, color=one.colour, **axes.BAND)
+            axes.note(ax, f"band: {interval_name(pair)}")
+    ax.axhline(0, **axes.GUIDE)
+    ax.set_xticks(_ticks(max([len(pair.clean_difference_curve) for _, pair in drawn], default=0)))
+    if not drawn:
+        axes.say(ax, "No problem has labelled steps in both runs")
     axes.group_legend(ax, series, len(members(report)))
     return ax
 

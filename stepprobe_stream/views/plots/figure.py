@@ -18,13 +18,18 @@ from stepprobe_stream.core.state.file import write_atomically
 from stepprobe_stream.kinds import imported
 from stepprobe_stream.views.history import History
 from stepprobe_stream.views.plots import axes
-from stepprobe_stream.views.plots.depths import plot_first_failures, plot_ssr, plot_survival
+from stepprobe_stream.views.plots.depths import (
+    plot_difference,
+    plot_first_failures,
+    plot_ssr,
+    plot_survival,
+)
 from stepprobe_stream.views.plots.error_types import plot_error_types
-from stepprobe_stream.views.plots.intervals import draw_history, plot_scores
+from stepprobe_stream.views.plots.intervals import draw_history, draw_scores, plot_scores
 from stepprobe_stream.views.plots.reliability import plot_reliability
-from stepprobe_stream.views.plots.series import Series, series_of
+from stepprobe_stream.views.plots.series import Series, literal, series_of
 from stepprobe_stream.views.scores import kind_of, members
-from stepprobe_stream.views.sections import tables_of
+from stepprobe_stream.views.sections import tables_of, verdicts_in
 
 FORMATS = (".png", ".svg", ".pdf")
 PANEL_WIDTH, PANEL_HEIGHT = 4.6, 3.6
@@ -64,6 +69,8 @@ def make_figure(report: Report, history: History | None = None) -> Figure:
         figure.suptitle(_caption(series[0]), fontsize="medium")
     elif groups:
         _share_legend(figure, series, groups)
+        if verdicts := verdicts_in({one.key: one.report for one in series}):
+            figure.supxlabel(_drawable("\n".join(verdicts[:4])), fontsize="medium")
     return figure
 
 
@@ -82,6 +89,11 @@ def comparison_rows(
     return [summary]
 
 
+def run_rows(report: Report, series: list[Series], summary: list[Panel]) -> list[list[Panel]]:
+    has_depths = any(one.report.clean_difference_curve for one in series)
+    return [[Panel(partial(plot_difference, report))] * has_depths + summary]
+
+
 def forecast_rows(report: Report, series: list[Series], summary: list[Panel]) -> list[list[Panel]]:
     if len(series) == 1:
         return [[Panel(partial(plot_reliability, report), _with_counts(2)), *summary]]
@@ -94,6 +106,20 @@ def forecast_rows(report: Report, series: list[Series], summary: list[Panel]) ->
 def trace_rows(report: Report, series: list[Series], summary: list[Panel]) -> list[list[Panel]]:
     """Only the panels that have something to show."""
     tall, panels = _with_counts(len(series)), []
+    if any(one.report.paired and one.report.paired.clean_difference_curve for one in series):
+        panels.append(Panel(partial(plot_difference, report), tall))
+    if paired := {one.key: one.report.paired for one in series if one.report.paired}:
+        panels.append(
+            Panel(
+                partial(
+                    draw_scores,
+                    [one._replace(report=paired[one.key]) for one in series if one.key in paired],
+                    None,
+                    0,
+                ),
+                PANEL_HEIGHT,
+            )
+        )
     if any(one.report.n_labelled for one in series):
         panels += [Panel(partial(plot, report), tall) for plot in (plot_survival, plot_ssr)]
     if any(one.report.n_failed for one in series):
@@ -133,6 +159,10 @@ def _share_legend(figure: Figure, series: Sequence[Series], groups: int) -> None
     )
 
 
+def _drawable(text: str) -> str:
+    return "\n".join(literal(line, 120) for line in text.splitlines())
+
+
 def _caption(series: Series) -> str:
-    words = tables_of(series.report).caption(series.report)
+    words = _drawable(tables_of(series.report).caption(series.report))
     return words if series.key in (None, ("unknown", "unknown")) else f"{series.label}\n{words}"

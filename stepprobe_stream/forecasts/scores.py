@@ -1,0 +1,167 @@
+"""The keys that any set of forecasts has, each derived from the sums when it is read."""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+from stepprobe_stream.core import values
+from stepprobe_stream.core.reports import ratio
+from stepprobe_stream.core.state.schema import CalibrationState
+from stepprobe_stream.figures import Asked, figure, kept
+from stepprobe_stream.forecasts.binning import Binning
+from stepprobe_stream.forecasts.report import Bin, BinWithInterval
+from stepprobe_stream.forecasts.sums import Bins, Calibration
+
+Item = tuple[float, float, bool, float]  # y, p, random_check, weight
+
+
+class BinFigures:
+    overall: Calibration
+    layout: Binning
+
+    @figure
+    def _n(self, _: Asked) -> int:
+        return self.overall.count(0)
+
+    @figure
+    def total_weight(self, _: Asked) -> float:
+        return self.overall.weight()
+
+    @figure
+    def effective_n(self, _: Asked) -> float | None:
+        return ratio(self.overall.weight() ** 2, self.overall.squared_weights)
+
+    @figure
+    def weighted(self, _: Asked) -> bool:
+        return self.overall.weighted > 0
+
+    @figure
+    def binning(self, _: Asked) -> str:
+        return self.layout.name(self.overall.bins)
+
+    @figure
+    def bins(self, asked: Asked) -> tuple[Bin, ...]:
+        return bin_reports(self._shown(asked))
+
+    @figure
+    def _ece(self, asked: Asked) -> float | None:
+        return self._shown(asked).calibration_error()
+
+    @figure
+    def mce(self, asked: Asked) -> float | None:
+        rows = self._shown(asked).rows()
+        return max([abs(y - p) / weight for _, weight, p, y, _ in rows if weight], default=None)
+
+    def _shown(self, asked: Asked) -> Bins:
+        if self.layout.main is self.layout.side:
+            return self.overall.bins
+        return asked.once(self.layout.shown, self.overall.bins)
+
+    def _mean_outcome(self) -> float | None:
+        return ratio(sum([row[3] for row in self.overall.bins.rows()]), self.overall.weight())
+
+    def _bins_with_intervals(self, bins: Bins, asked: Asked) -> tuple[Bin, ...]:
+        """Bins whose edges move with the data have none, nor do weighted ones."""
+        return bin_reports(bins, asked, not self.overall.weighted and bins.axis is self.layout.side)
+
+
+class ScoreFigures(BinFigures):
+    ties = kept("overall.ties")
+    clipped = kept("overall.clipped")
+
+    @figure
+    def _brier(self, _: Asked) -> float | None:
+        return self.overall.brier(0)
+
+    @figure
+    def _log_loss(self, _: Asked) -> float | None:
+        return self.overall.log_loss(0)
+
+    @figure
+    def _skill(self, _: Asked) -> float | None:
+        return self.overall.skill(0)
+
+    @figure
+    def base_rate(self, _: Asked) -> float | None:
+        return self._mean_outcome()
+
+    @figure
+    def base_rate_skill(self, _: Asked) -> float | None:
+        rate, brier = self._mean_outcome(), self.overall.brier(0)
+        return (
+            1.0 - brier / (rate * (1.0 - rate))
+            if brier is not None and rate and rate < 1 - 1e-15
+            else None
+        )
+
+    @figure
+    def hit_rate(self, _: Asked) -> float | None:
+        return ratio(self.overall.hits, self.overall.weight())
+
+    @figure
+    def ece_debiased(self, asked: Asked) -> float | None:
+        if self.overall.weighted or not self.overall.count(0):
+            return None
+        rows = self._shown(asked).rows()
+        excess = sum([((y - p) ** 2 - squares) / (n - 1) for n, _, p, y, squares in rows if n >= 2])
+        return math.sqrt(max(0.0, excess / self.overall.count(0)))
+
+
+class CheckFigures(ScoreFigures):
+    checks: Calibration
+
+    @figure
+    def check_n(self, _: Asked) -> int:
+        return self.checks.count(0)
+
+    @figure
+    def _check_brier(self, _: Asked) -> float | None:
+        return self.checks.brier(0)
+
+    @figure
+    def _check_log_loss(self, _: Asked) -> float | None:
+        return self.checks.log_loss(0)
+
+    @figure
+    def _check_skill(self, _: Asked) -> float | None:
+        return self.checks.skill(0)
+
+
+class RecentSums(CheckFigures):
+    """The sums that a window of forecasts keeps."""
+
+    def __init__(self, layout: Binning) -> None:
+        self.layout = layout
+        self.overall, self.checks = Calibration(layout.side), Calibration(layout.side)
+
+    def checked(self, item: Item) -> Item:
+        """The kernel trusts p to find its bin, and a saved one could be anything."""
+        return item[0], values.probability(item[1], "p"), item[2], item[3]
+
+    def add_item(self, item: Item) -> None:
+        y, p, is_check, weight = item
+        self.overall.add(y, p, weight, 0)
+        if is_check:
+            self.checks.add(y, p, weight, 0)
+
+    def dump(self) -> tuple[CalibrationState, CalibrationState]:
+        return self.overall.dump(), self.checks.dump()
+
+    def add_state(self, state: tuple[CalibrationState, CalibrationState]) -> None:
+        self.overall.add_state(state[0])
+        self.checks.add_state(state[1])
+
+
+def bin_reports(bins: Bins, asked: Any = None, has_intervals: bool = False) -> tuple[Bin, ...]:
+    """With `asked`, each has the key `interval`."""
+    reports: list[Bin] = []
+    for (lo, hi), (n, weight, p_sum, y_sum, _) in zip(
+        pairwise(bins.axis.edges), bins.rows(), strict=True
+    ):
+        means = (p_sum / weight, y_sum / weight) if weight else (None, None)
+        if asked is None:
+            reports.append(Bin(lo, hi, int(n), *means))
+        else:
+            interval = asked.rate(y_sum, n, bins.axis.size) if has_intervals and n else None
+            reports.append(BinWithInterval(lo, hi, int(n), means[0], means[1], interval))
+    return tuple(reports)
