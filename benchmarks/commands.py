@@ -39,6 +39,19 @@ def against_peers():
     yield "3 lines", command(f"{OURS} forecasts < {inputs.forecasts(3)}"), "`import msgspec`", bare
 
 
+def other_commands():
+    data, keys = inputs.forecasts(100_000), "--every 1 --json --keys n,brier,log_loss"
+    ours, script = f"cat {data} | {OURS} forecasts {keys}", f"cat {data} | {PEERS} river_lines"
+    yield f"`{keys}`, 100,000 lines", command(ours), "`json` and river", command(script)
+    for count in (10_000, LINES // 2):
+        data = inputs.choices(count)
+        ours, duckdb = f"{OURS} multiclass {data}", f"{PEERS} duckdb_classes {data}"
+        yield f"{count:,} lines of four classes", command(ours), "DuckDB", command(duckdb)
+        data = inputs.two_runs(count)
+        ours, duckdb = f"{OURS} traces {data} --baseline fp16", f"{PEERS} duckdb_runs {data}"
+        yield f"{count:,} paired problems", command(ours), "DuckDB", command(duckdb)
+
+
 def overheads():
     heading("What options add to a pipe of 10M lines", "Option", "With", "Without", "Adds")
     pipe = f"cat {f'{inputs.forecasts(LINES)} ' * 5} | {OURS} forecasts"
@@ -72,7 +85,7 @@ def memory():
 
 
 def main():
-    race("Commands", against_peers())
+    race("Commands", [*against_peers(), *other_commands()])
     overheads()
     memory()
 

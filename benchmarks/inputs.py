@@ -28,6 +28,12 @@ VARIANTS = {
     "text": lambda r, rng: {**r, "p_a": str(r["p_a"]), "chose_a": str(r["chose_a"])},
     "groups": lambda r, rng: {**r, "user": f"user-{rng.randrange(1000)}"},
     "infinity": lambda r, rng: {**r, "logprob": -math.inf},
+    "timed": lambda r, rng: {
+        **r,
+        "at": f"2026-01-01T10:{rng.randrange(60):02}:{rng.randrange(60):02}Z",
+    },
+    "weighted": lambda r, rng: {**r, "w": rng.random()},
+    "labelled": lambda r, rng: {**r, "chose_a": "left" if r["chose_a"] else "right"},
     "paired": lambda r, rng: {**r, "p_b": rng.random()},
 }
 
@@ -81,6 +87,24 @@ def traces(count):
         )
 
     return _lines("traces", draw, count)
+
+
+def choices(count):
+    def draw(rng, _):
+        odds = [rng.random() for _ in range(4)]
+        ps = [each / sum(odds) for each in odds]
+        return json.dumps({"label": rng.choices(range(4), ps)[0], "probabilities": ps})
+
+    return _lines("choices", draw, count)
+
+
+def two_runs(problems):
+    def draw(rng, number):
+        side, problem = divmod(number, problems)
+        tags = {"problem_id": f"gsm8k-{problem}", "quantization": ("fp16", "q4")[side]}
+        return json.dumps({**tags, "is_correct_final": rng.random() < 0.7})
+
+    return _lines("runs", draw, 2 * problems)
 
 
 def step_events(count):

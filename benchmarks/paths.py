@@ -36,6 +36,12 @@ def cases():
 def main():
     heading(f"Other paths, {LINES:,} lines in a file", "Path", "Time", "Clean", "Slower by")
     clean, lines = inputs.forecasts(LINES), cases()
+    for variant, options in [
+        ("timed", "--time at --window 15m"),
+        ("weighted", "--weight w"),
+        ("labelled", "--positive left --negative right"),
+    ]:
+        lines[f"`{options}`"] = f"{OURS} forecasts {inputs.forecasts(LINES, variant)} {options}"
     if plain := os.environ.get("PLAIN_BUILD"):  # the stepprobe-stream of an uncompiled install
         lines["plain build"] = f"{plain} forecasts {clean}"
     for name, line in lines.items():
@@ -45,6 +51,8 @@ def main():
 
 
 def compare(name, line, clean):
+    if os.environ.get("ONLY", "") not in name:
+        return
     slow, fast = medians(command(line), command(f"{OURS} forecasts {clean}"))
     row(name, duration(slow), duration(fast), f"{slow / fast:.1f}x")
 

@@ -30,14 +30,53 @@ def csv_loop():
         pass
 
 
+def river_lines():
+    import json
+
+    from river import metrics, stats
+
+    brier, log_loss = stats.Mean(), metrics.LogLoss()
+    for n, line in enumerate(sys.stdin, 1):
+        record = json.loads(line)
+        brier.update((record["p_a"] - record["chose_a"]) ** 2)
+        log_loss.update(record["chose_a"], record["p_a"])
+        print(json.dumps({"n": n, "brier": brier.get(), "log_loss": log_loss.get()}))
+
+
+def duckdb_classes(path):
+    import duckdb
+
+    query = f"""
+        select floor(list_max(p) * 5), count(*), sum(list_max(p)),
+               sum((list_max(p) = p[label + 1])::int), sum(-ln(greatest(p[label + 1], 1e-12))),
+               sum(list_dot_product(p, p) - 2 * p[label + 1] + 1)
+        from (select label, probabilities as p from read_json('{path}')) group by all"""
+    print(duckdb.sql(query).fetchall())
+
+
+def duckdb_runs(path):
+    import duckdb
+
+    query = f"""
+        with runs as materialized (from read_json('{path}'))
+        select a.is_correct_final, b.is_correct_final, count(*)
+        from runs a join runs b using (problem_id)
+        where a.quantization = 'fp16' and b.quantization = 'q4' group by all"""
+    print(duckdb.sql(query).fetchall())
+
+
 def plain_traces():
     import json
+
+    print(*trace_figures(map(json.loads, sys.stdin)), sep="\n")
+
+
+def trace_figures(records):
     import statistics
     from collections import Counter, defaultdict
 
     groups = defaultdict(lambda: defaultdict(list))
-    for line in sys.stdin:
-        record = json.loads(line)
+    for record in records:
         group = groups[record["model"], record["quantization"]]
         steps = sorted(record["steps"], key=lambda step: step["index"])
         labels = [step["is_correct"] for step in steps]
@@ -51,13 +90,14 @@ def plain_traces():
             group["types"].extend(step["error_type"] for step in steps if not step["is_correct"])
             if later := labels[first + 1 :]:
                 group["ecr"].append(later.count(False) / len(later))
+    figures = []
     for name, group in groups.items():
         alive, reached = Counter(group["alive"]), Counter(group["reached"])
         means = [statistics.fmean(group[key]) for key in ("correct", "tokens", "ffs", "ecr")]
         spread = statistics.median(group["ffs"]), statistics.pstdev(group["ffs"])
-        print(
-            name, means, spread, [alive[d] / n for d, n in reached.items()], Counter(group["types"])
-        )
+        survival = [alive[d] / n for d, n in reached.items()]
+        figures.append((name, means, spread, survival, Counter(group["types"])))
+    return figures
 
 
 if __name__ == "__main__":

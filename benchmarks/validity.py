@@ -13,14 +13,25 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from validity_streams import DEPTHS, attempts, doubled, duels
-from validity_watch import ALPHA, Faults, watch_alarms, watch_duels, watch_traces
+from validity_streams import DEPTHS, attempts, choices, doubled, duels, problems
+from validity_watch import (
+    ALPHA,
+    Faults,
+    watch_alarms,
+    watch_choices,
+    watch_duels,
+    watch_late_losses,
+    watch_runs,
+    watch_traces,
+)
 
 from stepprobe_stream import ForecastTracker
 from stepprobe_stream.views.layout import Table
 from stepprobe_stream.views.text import table
 
-CALIBRATED_STREAMS = ["steady", "drifting", "rare", "tied", "chosen"]
+CALIBRATED_STREAMS = ["steady", "drifting", "rare", "near 0", "near 1", "tied", "chosen"]
+CHOICE_STREAMS = ["steady", "drifting", "sure"]
+RUN_STREAMS = ["single", "16 samples"]
 DUEL_STREAMS = [*CALIBRATED_STREAMS, "stale"]
 TRACE_STREAMS = ["steady", "drifting", "rare", "chosen"]
 RATES = ["accuracy", "failure rate", "ECR", *[f"SSR at depth {d}" for d in range(DEPTHS)]]
@@ -33,6 +44,9 @@ DUEL_ROWS = {
     "comparison": ["Wald"],
 }
 TRACE_ROWS = {name: ["Wald", "Wilson"] for name in RATES}
+CHOICE_ROWS = {"accuracy": ["Wald"], "Brier": ["Wald"], "verdict": []}
+RUN_ROWS = {"accuracy": ["Wald"], "difference and verdict": ["Wald"]}
+LATE_ROWS = {"verdict": ["as answered"], "drift alarm": []}
 ALARM_ROWS = {"verdict": [], "drift alarm": ["ADWIN"]}
 
 ALARM_LENGTHS = 5
@@ -94,6 +108,9 @@ def main(arguments: list[str] | None = None) -> int:
     for title, rows, watch, stream, names, n in [
         ("Forecast intervals", DUEL_ROWS, watch_duels, duels, DUEL_STREAMS, length),
         ("Trace intervals", TRACE_ROWS, watch_traces, attempts, TRACE_STREAMS, length),
+        ("Many classes", CHOICE_ROWS, watch_choices, choices, CHOICE_STREAMS, length),
+        ("Two runs", RUN_ROWS, watch_runs, problems, RUN_STREAMS, length),
+        ("Late losses", LATE_ROWS, watch_late_losses, duels, CALIBRATED_STREAMS, length),
         ("Alarms", ALARM_ROWS, watch_alarms, duels, CALIBRATED_STREAMS, ALARM_LENGTHS * length),
     ]:
         rates = {name: fault_rates(watch, stream, name, runs, n) for name in names}

@@ -56,6 +56,8 @@ def duels(name: str, n: int, rng: random.Random) -> Iterator[Duel]:
         "steady": [{}],
         "drifting": [{"deviation": 3.0}, {"deviation": 0.2}, {"mean": 2.0}, {"mean": -1.0}],
         "rare": [{"mean": -4.5}],
+        "near 0": [{"mean": -8.0, "deviation": 2.5}],
+        "near 1": [{"mean": 7.0, "deviation": 2.5}],
         "tied": [{"deviation": 0.5}],
         "chosen": [{"deviation": 2.0}],
         "stale": [{}, {"stretch": 3.0}],
@@ -96,6 +98,25 @@ def attempts(name: str, n: int, rng: random.Random) -> Iterator[Attempt]:
         is_correct_final = rng.random() < (0.3 if last_failed else 0.98)
         accuracy = 0.3 + 0.68 * (1 - slip) ** length
         yield Attempt(labels, is_correct_final, slip, cascade, accuracy)
+
+
+def choices(name: str, n: int, rng: random.Random) -> Iterator[tuple[int, list[float]]]:
+    """Calibrated forecasts over four classes, each after the class that happened."""
+    for now in range(n):
+        deviation = {"steady": 1.0, "drifting": 0.1 + 4 * now / n, "sure": 12.0}[name]
+        odds = [math.exp(rng.gauss(0, deviation)) for _ in range(4)]
+        yield rng.choices(range(4), odds)[0], [each / sum(odds) for each in odds]
+
+
+def problems(name: str, n: int, rng: random.Random) -> Iterator[list[list[bool]]]:
+    """The grades of each problem in two runs, whose true accuracy is 0.5 in both."""
+    for _ in range(n):
+        if name == "single":
+            grade = rng.random() < 0.5
+            yield [[grade], [grade != (rng.random() < 0.1)]]
+        else:  # a problem's samples share its difficulty, which differs between the runs
+            chances = [rng.betavariate(0.3, 0.3) for _ in range(2)]
+            yield [[rng.random() < chance for _ in range(16)] for chance in chances]
 
 
 def doubled(n: int, rng: random.Random, *, after: int = 0) -> Iterator[tuple[bool, float]]:

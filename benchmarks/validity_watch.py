@@ -8,10 +8,17 @@ from statistics import NormalDist
 from river.drift import ADWIN
 from validity_streams import Attempt, Duel, expected_brier
 
-from stepprobe_stream import Comparison, ForecastTracker, TraceTracker
+from stepprobe_stream import (
+    Comparison,
+    ForecastTracker,
+    MulticlassTracker,
+    RunComparison,
+    TraceTracker,
+)
 
 ALPHA = 0.05
 BINS = 5
+LATENESS = 50
 TEXTBOOK_MINIMUM = 30  # Wald and Wilson are spared the first values, as textbooks advise
 Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 BIN_Z = NormalDist().inv_cdf(1 - ALPHA / BINS / 2)
@@ -59,18 +66,17 @@ def watch_duels(duels: Iterable[Duel]) -> Faults:
     for y, (p, rival, truth), is_check, pool_brier in duels:
         tracker.update(y, p, is_check)
         versus.update(y, p, rival)
-        report = tracker.report()
         loss, expected = expected_brier(p, y), expected_brier(p, truth)
         brier.add(loss, expected)
-        brier.check(report.brier_interval)
+        brier.check(tracker.brier_interval)
         if is_check:
             check_skill.add(1 - 4 * loss, 1 - 4 * pool_brier)
-            check_skill.check(report.check_skill_interval)
+            check_skill.check(tracker.check_skill_interval)
         j = int(p * BINS)
         bins[j].add(y, truth)
-        bins[j].check(report.bins[j].interval, is_rate=True, z=BIN_Z)
+        bins[j].check(tracker.bins[j].interval, is_rate=True, z=BIN_Z)
         difference.add(loss - expected_brier(rival, y), expected - expected_brier(rival, truth))
-        difference.check(versus.report().difference_interval)
+        difference.check(versus.difference_interval)
     faults = {("any bin", method) for mean in bins for method in mean.missed_by}
     return faults | faults_of(
         {"Brier": brier, "check skill": check_skill, "comparison": difference}
@@ -98,6 +104,52 @@ def watch_traces(attempts: Iterable[Attempt]) -> Faults:
             means[name].add(value, expected)
             means[name].check(interval, is_rate=True)
     return faults_of(means)
+
+
+def watch_choices(choices: Iterable[tuple[int, list[float]]]) -> Faults:
+    tracker, faults = MulticlassTracker(alpha=ALPHA), set()
+    accuracy, brier = Mean(), Mean()
+    for y, ps in choices:
+        tracker.update(y, ps)
+        squares = sum(p * p for p in ps)
+        accuracy.add(ps[y] == max(ps), max(ps))
+        accuracy.check(tracker.accuracy_interval)
+        brier.add(1 + squares - 2 * ps[y], 1 - squares)
+        brier.check(tracker.brier_interval)
+        faults |= {("verdict", "ours")} if tracker.miscalibrated else set()
+    return faults | faults_of({"accuracy": accuracy, "Brier": brier})
+
+
+def watch_runs(problems: Iterable[list[list[bool]]]) -> Faults:
+    """Wald's interval here takes each trace as independent. On pairs it is McNemar's test."""
+    accuracy, difference, runs, traces = Mean(), Mean(), None, None
+    for id, (before, after) in enumerate(problems):
+        runs = runs or RunComparison(samples=len(before), alpha=ALPHA)
+        traces = traces or TraceTracker(samples=len(before), alpha=ALPHA)
+        for old, new in zip(before, after, strict=True):
+            runs.baseline(id, old)
+            runs.candidate(id, new)
+            traces.update({"is_correct_final": old}, problem=id)
+            accuracy.add(old, 0.5)
+            difference.add(new - old, 0)
+        accuracy.check(traces.accuracy_interval)
+        difference.check(runs.accuracy_difference_interval)
+    return faults_of({"accuracy": accuracy, "difference and verdict": difference})
+
+
+def watch_late_losses(duels: Iterable[Duel]) -> Faults:
+    """Wins are answered at once, and losses `LATENESS` duels later."""
+    tracker, as_answered = ForecastTracker(drift=True, alpha=ALPHA), ForecastTracker(alpha=ALPHA)
+    due, faults = defaultdict(list), set()
+    for id, duel in enumerate(duels):
+        tracker.forecast(id, duel.question.p)
+        due[id + LATENESS * (duel.y == 0)].append((id, duel))
+        for answered, its in due.pop(id, []):
+            tracker.resolve(answered, its.y)
+            as_answered.update(its.y, its.question.p)
+        flags = {"ours": tracker.miscalibrated, "as answered": as_answered.miscalibrated}
+        faults |= {("verdict", method) for method, is_up in flags.items() if is_up}
+    return faults | ({("drift alarm", "ours")} if tracker.drift_at else set())
 
 
 def watch_alarms(duels: Iterable[Duel]) -> Faults:

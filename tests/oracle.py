@@ -119,6 +119,79 @@ def traces(records, bins=5):
     }
 
 
+def multiclass(rows, bins=5):
+    """`rows` are (position, probabilities)."""
+    tops = scores([(float(ps.index(max(ps)) == y), max(ps)) for y, ps in rows], bins)
+    by_class = []
+    for label in range(max((len(ps) for _, ps in rows), default=0)):
+        pairs = [(float(y == label), ps[label]) for y, ps in rows if label < len(ps)]
+        means = {"predicted": mean(p for _, p in pairs), "observed": mean(y for y, _ in pairs)}
+        by_class.append(
+            {"label": label, "n": len(pairs), "ece": scores(pairs, bins)["ece"]} | means
+        )
+    return {
+        "accuracy": tops["base_rate"],
+        "brier": mean(sum((p - (k == y)) ** 2 for k, p in enumerate(ps)) for y, ps in rows),
+        "log_loss": mean(-math.log(max(ps[y], 1e-12)) for y, ps in rows),
+        "clipped": sum(ps[y] < 1e-12 for y, ps in rows),
+        "by_class": by_class,
+        "classwise_ece": mean(row["ece"] for row in by_class),
+    } | {key: tops[key] for key in ("n", "ece", "bins")}
+
+
+def first_error(records, threshold):
+    """ProcessBench's rule, trace by trace."""
+    right = {True: [], False: []}
+    for record in records:
+        steps = sorted(record["steps"], key=lambda step: step.get("index", 0))
+        labels = [step.get("is_correct") for step in steps]
+        truth = labels.index(False) if False in labels else None
+        seen = steps if truth is None else steps[: truth + 1]
+        if seen and all(step.get("is_correct") is not None and "p" in step for step in seen):
+            flagged = next((at for at, step in enumerate(seen) if step["p"] < threshold), None)
+            right[truth is None].append(flagged == truth)
+    wrong, clean = mean(right[False]), mean(right[True])
+    return {
+        "n_wrong": len(right[False]),
+        "n_clean": len(right[True]),
+        "wrong_accuracy": wrong,
+        "clean_accuracy": clean,
+        "f1": float(statistics.harmonic_mean([wrong, clean])),
+    }
+
+
+def runs(rows):
+    """`rows` are (side, problem, trace), with one trace of a problem on each side at most."""
+    old, new = ({id: t for s, id, t in rows if s == side} for side in ("baseline", "candidate"))
+    pairs = [(traces([old[id]]), traces([new[id]])) for id in old.keys() & new.keys()]
+
+    def having(key):
+        return [(a, b) for a, b in pairs if a[key] is not None and b[key] is not None]
+
+    def is_clean(one, depth):
+        return one["avg_ffs"] is None or one["avg_ffs"] > depth
+
+    graded, labelled = having("accuracy"), having("failure_rate")
+    depths = range(max((len(one["ssr_n"]) for pair in labelled for one in pair), default=0))
+    return {
+        "n": len(pairs),
+        "unpaired": len(old.keys() ^ new.keys()),
+        "baseline_accuracy": mean(a["accuracy"] for a, _ in graded),
+        "candidate_accuracy": mean(b["accuracy"] for _, b in graded),
+        "lost": sum(a["accuracy"] > b["accuracy"] for a, b in graded),
+        "won": sum(a["accuracy"] < b["accuracy"] for a, b in graded),
+        "failure_rate_difference": mean(b["failure_rate"] - a["failure_rate"] for a, b in labelled),
+        "clean_difference_curve": [
+            mean(is_clean(b, depth) - is_clean(a, depth) for a, b in labelled) for depth in depths
+        ],
+    }
+
+
+def random_classes(rng):
+    odds = [rng.random() ** rng.choice([1, 3, 40]) for _ in range(rng.choice([2, 3, 4, 4, 20]))]
+    return rng.randrange(len(odds)), [each / sum(odds) for each in odds]
+
+
 def random_p(rng):
     return rng.choice([rng.random(), rng.random(), rng.randrange(21) / 20, rng.random() ** 30])
 

@@ -11,17 +11,8 @@ PACKAGE = Path(__file__).parents[1] / "stepprobe_stream"
 
 # A part may import itself and the parts before it.
 LAYERS = [
-    *(
-        "kinds",
-        "core",
-        "inference",
-        "group_report",
-        "accumulator",
-        "groups",
-        "forecasts",
-        "traces",
-        "views",
-    ),
+    *("kinds", "core", "inference", "figures", "group_report", "accumulator", "groups"),
+    *("forecasts", "traces", "views"),
     *("reading", "integrations", "cli", "__main__", "__init__"),
 ]
 STATEFUL = {"accumulator", "groups", "tracker", "comparison", "scorer", "parser"}
@@ -57,7 +48,7 @@ def test_formats_and_views_know_no_tracker():
     assert [edge for edge in edges if STATEFUL & set(edge[1])] == []
 
 
-@pytest.mark.parametrize("command", ["forecasts", "traces"])
+@pytest.mark.parametrize("command", ["forecasts", "multiclass", "traces"])
 def test_a_small_run_loads_no_heavy_library(command):
     script = "import sys, stepprobe_stream.cli.main as m; m.main(); print(*sys.modules)"
     record = b'{"p_a": 0.5, "chose_a": true, "steps": []}\n'

@@ -204,7 +204,8 @@ def test_limits_are_named():
 )
 def test_the_headline_waits_for_enough_checks(plain, checks, headline):
     duels = ForecastTracker()
-    duels.update_many([1] * (plain + checks), [0.75] * (plain + checks), [0] * plain + [1] * checks)
+    for at in range(plain + checks):
+        duels.update(at % 2, 0.75 if at % 2 else 0.25, random_check=at >= plain)
     assert str(duels.report()).startswith(headline)
     assert " calibrated" not in str(duels.report())
 

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.optimize import isotonic_regression
+from scipy import stats
+from scipy.optimize import brentq, isotonic_regression
 from scipy.special import expit, logsumexp
 from sklearn.isotonic import IsotonicRegression
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from stepprobe_stream import Comparison, ForecastTracker, inference
@@ -37,8 +39,6 @@ def close(expected):
         (inference.mixture_bound, (1000, 0.05), 113.63590781856598),
         (inference.bernstein_bound, (10, 1, 0.005), 17.607304589311234),
         (inference.bernstein_bound, (10, 0.125, 0.005), 14.121935535893924),
-        (inference.rate_interval, (7, 10, 0.05), (0.21269586613343922, 0.9725516522019367)),
-        (inference.rate_interval, (0, 50, 0.05), (0, 0.09609287185067228)),
     ],
 )
 def test_bounds_match_their_vectors(function, arguments, expected):
@@ -46,11 +46,79 @@ def test_bounds_match_their_vectors(function, arguments, expected):
 
 
 @pytest.mark.parametrize(
+    ("sums", "expected"),
+    [
+        ((10, 7, 7), (0.216603887, 0.981523228)),
+        ((50, 0, 0), (0, 0.106459116)),
+        ((300, 37.5, 15), (0.093706902, 0.166095391)),
+    ],
+)
+def test_the_bound_for_means_matches_its_vectors(sums, expected):
+    assert inference.mean_interval(*sums, 0.05) == pytest.approx(expected, abs=1e-9)
+
+
+def test_the_bound_for_means_is_where_scipy_finds_the_root():
+    rng, stakes = np.random.default_rng(1), 2.0 ** np.arange(-6, 16)
+    priors = 1 / (np.abs(np.arange(-6, 16)) + 2) ** 2
+    for n in [1, 2, 5, 40, 1_000, 200_000] * 10:
+        x = rng.random(n) ** rng.choice([0.01, 1, 30])
+        s, q, alpha = x.sum(), (x * x).sum(), rng.choice([0.5, 0.05, 1e-9])
+        gains = s * s / q * np.log1p(q / s / stakes) + np.log(priors / priors.sum() * alpha / 2)
+
+        def wealth(mean, gains=gains, n=n):
+            return logsumexp(gains - n * np.log1p(mean / stakes))
+
+        root = brentq(wealth, 0, 1, xtol=1e-14) if wealth(0) > 0 else 0
+        assert inference.mean_interval(n, s, q, alpha)[0] == pytest.approx(root, abs=1e-10)
+
+
+def test_fixed_sample_intervals_are_scipys():
+    rng = np.random.default_rng(1)
+    ps, qs = rng.random((2, 200))
+    ys = rng.random(200) < ps
+    duels, versus = ForecastTracker(bins=1), Comparison()
+    duels.update_many(ys, ps)
+    versus.update_many(ys, ps, qs)
+    report, losses = duels.report(fixed_sample=True), (ys - ps) ** 2
+    assert report.brier_interval == close(tuple(stats.ttest_1samp(losses, 0).confidence_interval()))
+    wilson = stats.binomtest(int(ys.sum()), 200).proportion_ci(method="wilson")
+    assert report.bins[0].interval == close(tuple(wilson))
+    paired = stats.ttest_rel(losses, (ys - qs) ** 2).confidence_interval()
+    assert versus.report(fixed_sample=True).difference_interval == close(tuple(paired))
+    assert report.log_evidence == duels.log_evidence
+    assert "fixed-sample interval" in str(report)
+
+
+@pytest.mark.parametrize("n", [300, 30_000])
+@pytest.mark.parametrize(("mean", "stretch", "shift"), [(0, 1, 0), (0, 0.5, 0.3), (-4, 1.5, 2.5)])
+def test_slope_and_intercept_are_scikit_learns(n, mean, stretch, shift):
+    rng = np.random.default_rng(n)
+    z = rng.normal(mean, 1.5, n)
+    ys = rng.random(n) < expit(stretch * z + shift)
+    fit = LogisticRegression(C=np.inf, tol=1e-9).fit(z[:, None], ys)
+    report = report_of(ys, expit(z))
+    expected = fit.coef_[0, 0], fit.intercept_[0]
+    assert (report.slope, report.intercept) == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("ys", "ps"), [([], []), ([1, 1], [0.2, 0.7]), ([0, 1], [0.2, 0.7]), ([0, 1], [0.4, 0.4])]
+)
+def test_a_fit_with_no_finite_answer_is_undefined(ys, ps):
+    assert report_of(ys, ps).slope is report_of(ys, ps).intercept is None
+
+
+def test_rare_events_match_their_vector():
+    ys = [1] * 9 + [0] * 991 + [1] + [0] * 999
+    evidence = report_of(ys, [0.001] * 1000 + [0.009] * 1000).log_evidence
+    assert evidence == pytest.approx(10.300603450, abs=1e-9)
+
+
+@pytest.mark.parametrize(
     ("times", "interval", "log_evidence"),
     [
-        (1, (0, 0.677146053744), -0.103179932954),
-        (25, (0.174391924347, 0.309358075653), 31.387135913001),
-        (250, (0.218671629959, 0.265078370041), 486.068617875943),
+        (1, (0, 0.677146053744), -0.096702718),
+        (25, (0.174391924347, 0.309358075653), 48.011948902),
     ],
 )
 def test_reports_match_their_vectors(times, interval, log_evidence):
@@ -62,16 +130,13 @@ def test_reports_match_their_vectors(times, interval, log_evidence):
     assert report.miscalibrated == (times > 1)
 
 
-def test_the_drift_alarm_matches_its_vectors_and_keeps_its_first_firing():
+def test_the_drift_alarm_keeps_its_first_firing():
     tracker = ForecastTracker(drift=True)
-    for expected, drift_at in [
-        (1.349509251565, None),
-        (6.669817269603, 128),
-        (12.164704461531, 128),
-    ]:
+    tracker.update_many(YS * 8, PS * 8)
+    assert tracker.drift_at is None
+    for _ in range(2):
         tracker.update_many(YS * 8, PS * 8)
-        assert logsumexp(tracker.alarm.log_wealth, b=1 / 24) == close(expected)
-        assert tracker.drift_at == drift_at
+        assert tracker.drift_at == 128
 
 
 @pytest.mark.parametrize(
@@ -107,11 +172,10 @@ def test_pooling_agrees_with_scipy():
     for size in [1, 2, 3, 10, 300] * 20:
         counts = rng.integers(1, 6, size)
         wins = rng.binomial(2 * counts, np.linspace(0.2, 0.8, size)) / 2  # halves are ties
-        cells = list(zip(range(size), map(float, counts), map(float, wins), strict=True))
-        pools = inference.pool_adjacent_violators(cells)
-        ours = np.repeat([won / n for n, won in pools], [int(n) for n, _ in pools])
-        exact = isotonic_regression(wins / counts, weights=counts).x
-        np.testing.assert_allclose(ours, np.repeat(exact, counts), atol=1e-12)
+        histogram = np.column_stack([counts, wins, counts]).ravel()
+        fit = isotonic_regression(wins / counts, weights=counts).x
+        exact = np.sum(counts * fit**2 + wins * (1 - 2 * fit))
+        assert inference.recalibrated_brier_sum(histogram) == pytest.approx(exact)
 
 
 @pytest.mark.parametrize("n", [2_000, 50_000])

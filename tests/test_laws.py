@@ -12,7 +12,16 @@ import oracle
 import pytest
 from support import assert_holds
 
-from stepprobe_stream import Comparison, ForecastTracker, GroupBy, Step, Trace, TraceTracker, load
+from stepprobe_stream import (
+    Comparison,
+    ForecastTracker,
+    GroupBy,
+    MulticlassTracker,
+    Step,
+    Trace,
+    TraceTracker,
+    load,
+)
 
 NAN = float("nan")
 
@@ -79,6 +88,13 @@ KINDS = {
         spread,
         oracle.comparison,
         [(1, 0.5, 2), (1, NAN, 0.5), (0.3, 0.5, 0.5), (1, 0.5, True)],
+    ),
+    "multiclass": Kind(
+        MulticlassTracker,
+        oracle.random_classes,
+        spread,
+        oracle.multiclass,
+        [(0, [0.5, 0.6]), (2, [0.5, 0.5]), (-1, [0.5, 0.5]), (0, [NAN, 1.0]), (0, [1.5, -0.5])],
     ),
     "traces": Kind(
         TraceTracker, oracle.random_trace, TraceTracker.update, oracle.traces, BAD_TRACES
@@ -163,7 +179,7 @@ def test_a_refused_update_changes_nothing(kind):
     accumulator = filled(kind, drawn(kind, 3))
     before = accumulator.state()
     for bad in kind.bad:
-        with pytest.raises(ValueError, match=r"not |step"):
+        with pytest.raises(ValueError, match=r"not |step|negative"):
             kind.update(accumulator, bad)
         assert accumulator.state() == before
 
@@ -180,7 +196,7 @@ def test_saving_and_pickling_go_on_exactly(kind, seed, tmp_path):
 
 
 @pytest.mark.parametrize("size", [1, 3, 16, 50])
-@pytest.mark.parametrize("name", ["forecasts", "traces"])
+@pytest.mark.parametrize("name", ["forecasts", "multiclass", "traces"])
 def test_a_window_is_the_last_records_whenever_it_is_read(name, size):
     kind, rng = KINDS[name], random.Random(size)
     rows, accumulator = drawn(kind, 4), kind.make(window=size)
@@ -191,7 +207,17 @@ def test_a_window_is_the_last_records_whenever_it_is_read(name, size):
             expected = kind.expected(rows[max(0, end - size) : end])
             assert_holds(window, {key: expected[key] for key in expected.keys() & window.keys()})
     emptied = accumulator.merge(accumulator.fresh()).report().window
-    assert (emptied.n if name == "forecasts" else emptied.n_problems) == 0
+    assert (emptied.n_problems if name == "traces" else emptied.n) == 0
+
+
+@each_seed
+@pytest.mark.parametrize("name", ["forecasts", "multiclass", "comparison", "traces"])
+def test_every_key_is_a_live_read(name, seed):
+    accumulator = filled(KINDS[name], drawn(KINDS[name], seed))
+    report = accumulator.report()
+    for key in report.__struct_fields__:
+        live = len(accumulator.open_traces) if key == "open" else getattr(accumulator, key)
+        assert live == getattr(report, key), key
 
 
 def test_unequal_settings_are_refused_with_both_named(kind):

@@ -3,6 +3,7 @@
 import gzip
 import json
 import pickle
+import re
 import uuid
 import zlib
 from pathlib import Path
@@ -13,6 +14,7 @@ from released import LOGS, packed, records
 from support import assert_holds, lines, run
 
 from stepprobe_stream import TraceTracker, load
+from stepprobe_stream.inference import mean_interval
 
 FIXTURES = Path(__file__).parent / "states"
 KINDS = ["forecasts", "traces", "comparison", "groups"]
@@ -20,6 +22,20 @@ KINDS = ["forecasts", "traces", "comparison", "groups"]
 
 def expected(name):
     return json.loads((FIXTURES / f"v1-{name}.report.json").read_text())
+
+
+def sums_in(report):
+    """All but the keys whose formula is new, or that use sums which format 1 did not keep."""
+    if isinstance(report, list):
+        return list(map(sums_in, report))
+    if not isinstance(report, dict):
+        return report
+    kept = {
+        key
+        for key in report
+        if not re.search("(?<!^brier_)interval|evidence|hint|slope|intercept", key)
+    }
+    return {key: sums_in(report[key]) for key in kept}
 
 
 @pytest.mark.parametrize("name", KINDS)
@@ -31,8 +47,21 @@ def test_states_and_pickles_open_whole_and_save_again(name, tmp_path):
         load(tmp_path / "again"),
         pickled[name],
     ):
-        assert_holds(accumulator.report().to_dict(), expected(name))
+        assert_holds(accumulator.report().to_dict(), sums_in(expected(name)))
     assert_holds(pickled["reports"][KINDS.index(name)].to_dict(), expected(name))
+
+
+def test_the_evidence_and_the_intervals_are_kept():
+    duels, old = load(FIXTURES / "v1-forecasts.json"), expected("forecasts")
+    assert duels.miscalibrated == old["miscalibrated"]
+    assert duels.log_evidence == pytest.approx(old["log_evidence"], rel=0.2, abs=0.5)
+    traces, old = load(FIXTURES / "v1-traces.json"), expected("traces")
+    right = round(old["accuracy"] * old["n_graded"])
+    assert traces.accuracy_interval == mean_interval(old["n_graded"], right, right, old["alpha"])
+    total = old["ecr"] * old["ecr_n"]
+    assert traces.ecr_interval == pytest.approx(
+        mean_interval(old["ecr_n"], total, total, old["alpha"])
+    )
 
 
 def test_what_was_in_flight_goes_on():
@@ -78,7 +107,7 @@ def test_files_are_read_on_from_their_bookmarks(folder):
     for _ in range(2):
         result = run("forecasts", folder, "--json", "--state", folder / ".state")
         assert result.status == 0
-        assert_holds(result.report, run("forecasts", folder, "--json").report)
+        assert_holds(result.report, sums_in(run("forecasts", folder, "--json").report))
 
 
 def test_a_replaced_file_is_still_refused(folder):

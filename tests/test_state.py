@@ -97,7 +97,8 @@ def test_fifty_kills_lose_nothing_and_count_nothing_twice(state, tmp_path):
             killed += process.returncode == -signal.SIGKILL
             counts.add(sum(member.n for _, member in load(state).items()) if state.exists() else 0)
     assert len(counts) > 2, "the kills should land at different points"
-    assert run(*arguments, "--state", state).reports == run(*arguments).reports
+    one_pass = run(*arguments, "--state", tmp_path / "another")
+    assert run(*arguments, "--state", state).reports == one_pass.reports
 
 
 @pytest.mark.parametrize("name", ["jsonl", "csv", "array", "parquet"])

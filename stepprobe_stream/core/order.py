@@ -84,7 +84,7 @@ class Clock:
     def catch_up(self) -> None:
         """All that was written has been read, so now is what the system says."""
         if self.times_given:
-            self.now = max(self.now, time.time())
+            self.now, self.leap = max(self.now, time.time()), NAN
 
 
 class Recent:
@@ -319,10 +319,20 @@ class Ordered:
         when = self.clock.see(when)
         while self.lifetime < math.inf:
             entry = self.in_flight.oldest()
-            if entry is None or not self.clock.now - entry.since > self.lifetime:
+            if entry is None or self.clock.leap == self.clock.leap:
+                break
+            if not entry.since <= self.clock.now:  # its own time was in doubt, or proved absurd
+                entry.since = self.clock.now
+            if self.clock.now - entry.since <= self.lifetime:
                 break
             self.in_flight.expire(entry)
         return when
+
+    def stamp(self, when: float) -> float:
+        """Tick, and return the time to count an entry's age from: NaN while a leap is in doubt."""
+        if self.is_timed or when == when:
+            when = self.tick(when)
+        return when if self.clock.leap != self.clock.leap else NAN
 
     def refresh(self) -> None:
         if self.is_timed:

@@ -69,7 +69,7 @@ class Dealer(Ordered):
             self.join(forecast)
         else:
             with self.guard:
-                forecast.since = self.tick(when) if self.is_timed or when == when else NAN
+                forecast.since = self.stamp(when)
                 self.join(forecast)
 
     def join(self, forecast: Forecast) -> None:

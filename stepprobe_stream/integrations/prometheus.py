@@ -73,14 +73,10 @@ def _samples_of(report: Report | None) -> Iterator[Sample]:
         while name in OWN_LABELS or name in names or not name[:1].isalpha():
             name = f"group_{name}"
         names.append(name)
-    used = set()
+    used: set[tuple[str, ...]] = set()
     for key, member in report.items():
-        texts = tuple(map(str, report.group(key).values()))
-        texts = (
-            (repr(key), *texts[1:]) if texts in used else texts
-        )  # as the keys 1 and "1" would be
-        used.add(texts)
-        samples = _samples(member, "", dict(zip(names, texts, strict=True)))
+        labels = _unused(dict(zip(names, map(str, report.group(key).values()), strict=True)), used)
+        samples = _samples(member, "", labels)
         yield from (sample for sample in samples if sample[0] != "rejected")
 
 
@@ -103,8 +99,10 @@ def _samples(report: Any, prefix: str, labels: Labels) -> Iterator[Sample]:
                 (name, labels | {"error_type": kind}, share) for kind, share in value.items()
             )
         elif key in ROWS:
+            used: set[tuple[str, ...]] = set()
             for row in value[: SCALAR_DEPTHS if key == "by_depth" else None]:
-                yield from _samples(row, f"{prefix}{ROWS[key]}_", labels | _label_of(row))
+                own = _unused(_label_of(row), used)
+                yield from _samples(row, f"{prefix}{ROWS[key]}_", labels | own)
         elif isinstance(value, tuple):
             label, first = ("k", 1) if key == "pass_at_k" else ("depth", 0)
             yield from (
@@ -115,6 +113,14 @@ def _samples(report: Any, prefix: str, labels: Labels) -> Iterator[Sample]:
             yield from _samples(value, f"{name}_", labels)
         else:
             yield name, labels, float(value)
+
+
+def _unused(labels: Labels, used: set[tuple[str, ...]]) -> Labels:
+    """The keys 1 and "1" differ, so the later one is quoted."""
+    while tuple(labels.values()) in used:
+        labels = {name: f"'{text}'" for name, text in labels.items()}
+    used.add(tuple(labels.values()))
+    return labels
 
 
 def _label_of(row: Any) -> Labels:

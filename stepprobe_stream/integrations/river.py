@@ -194,4 +194,5 @@ class Recalibrated(base.Wrapper[Any], base.Classifier):
 
     def predict_proba_one(self, x: Any, **more: Any) -> dict[Any, float]:
         p = chance_of_true(self.model.predict_proba_one(x, **more))
-        return {False: 1.0 - (q := self.recalibrator.adjust(p)), True: q} if p == p else {}
+        q = self.recalibrator.adjust(p) if p == p else 0.5
+        return {False: 1.0 - q, True: q}

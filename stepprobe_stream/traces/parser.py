@@ -251,7 +251,7 @@ class OpenTrace(Entry):
             self.add(step)
         else:
             with self.tracker.guard:
-                when = self.tracker.tick(when)
+                when = self.tracker.stamp(when)
                 self.add(step)
                 self.tracker.in_flight.touch(self, when)
 

@@ -104,7 +104,7 @@ class TraceTracker(Ordered, TraceFigures, Tracker):
 
     def begin(self, trace: OpenTrace, when: float) -> OpenTrace:
         with self.guard:
-            trace.since = self.tick(when) if self.is_timed or when == when else when
+            trace.since = self.stamp(when)
             self.in_flight.add(trace)
         return trace
 
