@@ -43,7 +43,7 @@ class AllOrNone(build_ext):
 
 def extension(declarations):
     name, source = ".".join(declarations.with_suffix("").parts), declarations.with_suffix(".py")
-    flags = ["-O3", "-g0", *["-finline-limit=2000"] * (source.stem == "sums")]
+    flags = ["-O3", "-g0", "-fno-wrapv", *["-finline-limit=2000"] * (source.stem == "sums")]
     return Extension(name, [source.as_posix()], extra_compile_args=flags * (os.name == "posix"))
 
 

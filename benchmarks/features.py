@@ -123,7 +123,7 @@ def traces():
     ours = call("t = T()\nfor r in records: t.update(r)\nt.report()", names, 1)
     yield "5,000 traces as dicts", ours, "plain script", call("plain(records)", names, 1)
     pairs = "i = next(ids); t.baseline(i, y); t.candidate(i, p > 0.5); t.verdict"
-    _, peer, timer = against_log_loss("", None, f"{UPDATE}; t.get()")
+    _, peer, timer = against_log_loss(UPDATE, None, f"{UPDATE}; t.get()")
     yield (
         "A pair of grades, then `verdict`",
         lambda: each(pairs, t=RunComparison(), ids=count())(),

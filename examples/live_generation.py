@@ -1,19 +1,22 @@
-"""Live scores while a small language model works through arithmetic, one step to a line.
+"""Is a quantized copy of a small language model worse at arithmetic? Stops as soon as it is known.
 
     pip install torch transformers
-    python examples/live_generation.py [--problems 20] [--model NAME_OR_FOLDER]
+    python examples/live_generation.py [--bits 4] [--problems 500] [--model NAME_OR_FOLDER]
 
-The first run downloads the model from Hugging Face.
+The first run downloads the model from Hugging Face. The exit status is 3 if the copy is worse.
 """
 
 import argparse
+import copy
 import operator
 import random
 import re
-from concurrent.futures import ThreadPoolExecutor
+import sys
+from functools import partial
 
-from stepprobe_stream import Step, TraceTracker, judge_steps
+from stepprobe_stream import RunComparison, Step, TraceTracker, judge_steps
 
+WEIGHTS_PER_SCALE = 64
 OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 VERBS = {"+": "add", "-": "subtract", "*": "multiply by"}
 EQUATION = re.compile(r"(-?\d+) *([-+*]) *(-?\d+) *= *(-?\d+)")
@@ -52,101 +55,80 @@ def error_in(line, right_step):
     return None if left == right_step[0] else "carried"
 
 
-class Judge:
-    """Checks each line mechanically. Its `p` is the probability of the tokens that wrote it."""
-
-    def __init__(self, problem):
-        self.right_steps = iter(problem)
-        self.tokens = []  # (text, probability), which generation appends ahead of the judging
-        self.judged_to = 0
-        self.last = None
-
-    def __call__(self, line):
-        error = error_in(line, next(self.right_steps, None))
-        self.last = Step(error is None, p=self.probability_of(line), error_type=error)
-        return self.last
-
-    def probability_of(self, line):
-        tokens = list(self.tokens)
-        start = "".join(text for text, _ in tokens).find(line, self.judged_to)
-        if start < 0:  # a character split over several tokens
-            return None
-        self.judged_to = start + len(line)
-        p, at = 1.0, 0
-        for text, probability in tokens:
-            if at < self.judged_to and at + len(text) > start:
-                p *= probability
-            at += len(text)
-        return p
+def quantized(model, bits):
+    """A copy whose layers' weights are rounded to the nearest of 2 ** bits levels."""
+    rounded = copy.deepcopy(model)
+    for weights in rounded.model.layers.parameters():
+        if weights.ndim == 2:
+            runs = weights.view(-1, WEIGHTS_PER_SCALE)
+            low, high = runs.aminmax(dim=1, keepdim=True)
+            gap = (high - low).clamp(min=1e-9) / (2**bits - 1)
+            runs.copy_(((runs - low) / gap).round() * gap + low)
+    return rounded
 
 
-def stream_lines(model, tokenizer, prompt, lines, tokens):
-    """Yield the model's next `lines` lines in chunks, and note each token in `tokens`."""
-    from transformers import TextIteratorStreamer
-
-    def note_token(_, scores):
-        # A streamer gets no probabilities. Decoding is greedy, so the likeliest token is next.
-        probability, token = scores[0].float().softmax(-1).max(-1)
-        tokens.append((tokenizer.decode(token), probability.item()))
-        return scores
-
-    def has_enough_lines(*_, **__):
-        return sum(text.count("\n") for text, _ in tokens) >= lines
-
-    streamer = TextIteratorStreamer(tokenizer, skip_prompt=True, skip_special_tokens=True)
-    with ThreadPoolExecutor(1) as thread:
-        generation = thread.submit(
-            model.generate,
-            **tokenizer(prompt, return_tensors="pt"),
-            do_sample=False,
-            max_new_tokens=20 * lines,
-            logits_processor=[note_token],
-            stopping_criteria=[has_enough_lines],
-            streamer=streamer,
-        )
-        generation.add_done_callback(lambda _: streamer.end())  # a failure must end it too
-        yield from streamer
-        generation.result()
+def generate(model, tokenizer, prompt, lines):
+    """The model's next lines as (text, logprob) pairs, as a server would stream them."""
+    ids, cache = tokenizer(prompt, return_tensors="pt").input_ids, None
+    for _ in range(20 * lines):
+        output = model(ids, past_key_values=cache, logits_to_keep=1)
+        logprob, token = output.logits[0, -1].log_softmax(-1).max(-1)
+        yield (text := tokenizer.decode(token)), logprob.item()
+        lines -= text.count("\n")
+        if lines <= 0:
+            return
+        ids, cache = token.view(1, 1), output.past_key_values
 
 
-def score(traces, problem, chunks, judge):
+def solve(traces, problem, tokens):
     """Judge and log each step as it arrives. An exception aborts the trace."""
+    right_steps = iter(problem)
+
+    def judge(line):
+        error = error_in(line, next(right_steps, None))
+        print(f"  {line[:18]:<18} {error or 'right':<10}", end="", flush=True)
+        return Step(error is None, error_type=error)
+
     with traces.open() as trace:
+        last_number = re.findall(r"-?\d+", judge_steps(tokens, trace, judge))[-1:]
+        trace.finish(last_number == [str(problem[-1][-1])])
+    print()
+    return trace
 
-        def log(line):
-            step = judge.last
-            p = "-" if step.p is None else f"{step.p:.2f}"
-            label = step.error_type or "right"
-            print(f"  {line:<20} p {p}  {label:<11} first failure: {trace.ffs}", flush=True)
 
-        text = judge_steps(chunks, trace, judge, on_step=log)
-        last_number = re.findall(r"-?\d+", text)[-1:]
-        trace.finish(last_number == [str(problem[-1][-1])], tokens=len(judge.tokens))
+def compare(original, rounded, most_problems):
+    """Each of the two turns a prompt and a number of lines into tokens."""
+    rng, runs = random.Random(0), RunComparison(margin=0.1)
+    examples = "".join(worked_example(make_problem(rng)) for _ in range(4))
+    traces = {"original": TraceTracker(), "quantized": TraceTracker()}
+    for number in range(most_problems):
+        problem = make_problem(rng)
+        prompt = examples + question(problem)
+        print(question(problem), end="")
+        runs.baseline(number, solve(traces["original"], problem, original(prompt, len(problem))))
+        runs.candidate(number, solve(traces["quantized"], problem, rounded(prompt, len(problem))))
+        if runs.verdict:
+            break
+    print(f"\n{runs.report()}\n")
+    for name, run in traces.items():
+        print(f"{name}: step Brier {run.step_calibration.brier:.3f}, errors {run.error_type_dist}")
+    return runs
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--problems", type=int, default=20)
+    parser.add_argument("--bits", type=int, default=4)
+    parser.add_argument("--problems", type=int, default=500, help="at most")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     options = parser.parse_args()
 
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(options.model)
-    model = AutoModelForCausalLM.from_pretrained(options.model).float()
-    rng = random.Random(0)
-    examples = "".join(worked_example(make_problem(rng)) for _ in range(4))
-    traces = TraceTracker()
-    for _ in range(options.problems):
-        problem = make_problem(rng)
-        print(question(problem), end="")
-        judge = Judge(problem)
-        prompt = examples + question(problem)
-        chunks = stream_lines(model, tokenizer, prompt, len(problem), judge.tokens)
-        score(traces, problem, chunks, judge)
-        print(f"  so far: accuracy {traces.accuracy:.0%} of {traces.n_problems}\n")
-    print(traces.report())
+    model = AutoModelForCausalLM.from_pretrained(options.model).float().requires_grad_(False)
+    both = [partial(generate, each, tokenizer) for each in (model, quantized(model, options.bits))]
+    return 3 if compare(*both, options.problems).verdict == "worse" else 0
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -72,6 +72,8 @@ class GroupBy(Accumulator, Generic[Member]):
         )
 
     def __getitem__(self, given: Any) -> Member:
+        if type(given) is str and (known := self._groups.get(given)) is not None:
+            return known  # type: ignore[no-any-return]
         key = values.identifier(given, "a group's key")
         if key not in self._groups:
             if len(self.by) > 1 and not (isinstance(key, tuple) and len(key) == len(self.by)):

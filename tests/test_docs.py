@@ -14,7 +14,7 @@ import pytest
 from support import run
 
 import stepprobe_stream
-from stepprobe_stream import Comparison, ForecastTracker, TraceTracker
+from stepprobe_stream import Comparison, ForecastTracker, MulticlassTracker, RunComparison, TraceTracker
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -78,11 +78,11 @@ def test_docstring_examples():
 
 def test_every_report_key_is_defined():
     defined = set(re.findall(r"`(\w+)`", (ROOT / "docs/metrics.md").read_text()))
-    for accumulator in (ForecastTracker(), TraceTracker(), Comparison()):
-        assert accumulator.report().to_dict().keys() - defined == set()
+    for kind in (ForecastTracker, MulticlassTracker, TraceTracker, Comparison, RunComparison):
+        assert kind().report().to_dict().keys() - defined == set()
 
 
-@pytest.mark.parametrize("command", ["forecasts", "traces", "compare", "report"])
+@pytest.mark.parametrize("command", ["forecasts", "multiclass", "traces", "compare", "report"])
 def test_every_option_is_documented(command):
     options = set(re.findall(r"--[\w-]+", run(command, "--help").out)) - {"--help"}
     assert options - set(re.findall(r"--[\w-]+", (ROOT / "docs/commands.md").read_text())) == set()

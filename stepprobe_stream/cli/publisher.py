@@ -111,28 +111,26 @@ class Publisher:
 
     def publish(self, is_final: bool) -> None:
         options, console = self.options, self.console
-        report = self.report(is_final) if self.selection is None or self.scalars else None
-        if self.scalars is not None and report is not None:
+        report: Any = self.report(is_final) if self.selection is None or self.scalars else None
+        if self.scalars is not None:
             scalars, self.scalars = self.scalars, None
             with self._writing(scalars.path):
                 scalars.write(report)
                 self.scalars = scalars
-        if options.json:
-            if self.selection is None and report is not None:
-                records = self.records(report, is_final)
-            else:
-                records = self.selection.records(self.asked(), is_final)
-            for record in records:
+        if options.json and self.selection is not None:
+            for record in self.selection.records(self.asked(), is_final):
                 console.gather(_json_line(record))
-            return
+        elif options.json:
+            console.gather(b"".join(map(_json_line, self.records(report, is_final))))
+        else:
+            self._print(report, is_final)
+
+    def _print(self, report: Report, is_final: bool) -> None:
+        options, console = self.options, self.console
         if self.selection is not None:
             text = self.selection.table(self.asked(), options.table)
         else:
-            text = (
-                report.table(format=options.table)
-                if options.table and report is not None
-                else str(report)
-            )
+            text = report.table(format=options.table) if options.table else str(report)
         is_plain = self.selection is None and options.table is None
         console.result(text + ("" if is_final else "\n\n" + "-" * 40 if is_plain else "\n"))
 
@@ -194,6 +192,6 @@ class Publisher:
 
 def _json_line(record: dict[str, Any]) -> bytes:
     line = msgspec.json.encode(record)
-    if not line.isascii() or b"\x7f" in line:  # escaped, a name cannot steer a terminal
+    if not line.isascii() or 0x7F in line:  # escaped, a name cannot steer a terminal
         line = json.dumps(json.loads(line), separators=(",", ":")).encode()
     return line + b"\n"

@@ -13,6 +13,7 @@ class Selection:
     def __init__(self, accumulator: Any, given: str) -> None:
         self.accumulator, self.template = accumulator, template_of(accumulator)
         self.by = (accumulator.by or ("group",)) if isinstance(accumulator, GroupBy) else ()
+        self.alone = [] if self.by else [accumulator]
         report = self.template.report_type
         self.keys = checked_keys(report, given, [*self.by, "final", "group"])
         paths = {key: key.split(".") for key in self.keys}
@@ -25,9 +26,7 @@ class Selection:
     def records(self, asked: Asked, is_final: bool) -> list[dict[str, Any]]:
         """The JSON objects, one for each group."""
         records = []
-        for member in (
-            (members_of(self.accumulator) or [self.template]) if self.by else [self.accumulator]
-        ):
+        for member in self.alone or members_of(self.accumulator) or [self.template]:
             record = self._figures(member, asked)
             if self.by:
                 group = self._group(member)

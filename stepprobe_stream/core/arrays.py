@@ -106,7 +106,7 @@ def same_length(**columns: Any) -> None:
 def checked_rows(ys: Array, ps: Array, start: int, stop: int, name: str) -> tuple[Array, Array]:
     """Rows `start` to `stop` in the kernel's types, or an error that names the first bad one."""
     y = np.ascontiguousarray(ys[start:stop], np.float64)
-    p = np.ascontiguousarray(ps[start:stop], np.float64)
+    p = np.array(ps[start:stop], np.float64)  # a copy, since the kernel trusts it to find a bin
     bad = first_bad_row(y, p)
     if bad >= 0:
         checked([float(p[bad])], name, PROBABILITIES, start + bad)
@@ -122,7 +122,7 @@ def decoded(given: Any, meanings: list[Any]) -> Any:
 def probabilities(given: Any, name: str) -> Array:
     """A checked copy."""
     ps = column(given, name, PROBABILITIES)
-    return checked_rows(np.zeros(len(ps)), ps, 0, len(ps), name)[1].copy()
+    return checked_rows(np.zeros(len(ps)), ps, 0, len(ps), name)[1]
 
 
 def uninterrupted(change: Callable[..., None], *arguments: Any) -> None:

@@ -241,14 +241,16 @@ def checked(column: list[Any], name: str, kind: int, first_row: int = 0) -> "arr
 
 
 def first_bad_row(y_column: Any, p_column: Any) -> int:
-    """The first row of two numeric columns that is not an outcome and a probability, or -1."""
+    """The first row that is not an outcome and a probability, or -1. It clamps the latter."""
     ys, ps, rows = doubles(y_column), doubles(p_column), min(len(y_column), len(p_column))
     bad = -1
     with cython.nogil:
         for row in range(rows):
-            if not (is_probability(ps[row]) & is_outcome(ys[row])):
-                bad = row
-                break
+            if not (0.0 < ps[row] <= 1.0 and ys[row] * (1.0 - ys[row]) == 0.0):
+                if not (is_probability(ps[row]) and is_outcome(ys[row])):
+                    bad = row
+                    break
+                ps[row] = clamped(ps[row])
     return bad
 
 

@@ -16,9 +16,10 @@ from stepprobe_stream.forecasts.classes import (
     not_a_distribution,
     position_of,
 )
+from stepprobe_stream.forecasts.columns import CHUNK
 from stepprobe_stream.forecasts.sums import Bins
 
-CHUNK_CELLS = 1 << 16
+CHUNK_CELLS = 1 << 19
 
 
 def add_matrix(tracker: Any, labels: Any, given: Any, classes: Any, weight: Any, time: Any) -> None:
@@ -39,7 +40,7 @@ def add_matrix(tracker: Any, labels: Any, given: Any, classes: Any, weight: Any,
         top, evidence = tracker.layout.new_sums(), Bins(EVIDENCE_AXIS)
         by_class = ClassSums(tracker.layout.side)
         by_class.enrol(names)
-        chunks, step, none = [], max(1, CHUNK_CELLS // size), np.zeros(1)
+        chunks, step, none = [], max(1, min(CHUNK, CHUNK_CELLS // size)), np.zeros(1)
         for start in range(first, end, step):
             stop = min(start + step, end)
             some = np.ascontiguousarray(matrix[start:stop], np.float64)

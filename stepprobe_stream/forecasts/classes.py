@@ -15,7 +15,7 @@ from stepprobe_stream.core.errors import (
 )
 from stepprobe_stream.core.state.schema import ClassState, ClassSumsState, restored_id, saved_id
 from stepprobe_stream.forecasts.binning import Binning
-from stepprobe_stream.forecasts.scorer import BinaryScorer, Forecast, Losses
+from stepprobe_stream.forecasts.scorer import BinaryScorer, Losses, new_forecast
 from stepprobe_stream.forecasts.sums import Axis
 
 try:
@@ -34,13 +34,13 @@ def label_of(value: Any) -> Any:
     return plain if isinstance(plain, bool) else values.identifier(plain, "a label", None)
 
 
-def total_of(ps: Any, size: int) -> float:
-    """The sum of some probabilities, or NaN unless it is 1 within 0.02 and none is negative."""
-    total, lowest = 0.0, 0.0
-    for k in range(size):
-        total += ps[k]
-        lowest = min(lowest, ps[k])
-    return total if abs(total - 1.0) <= 0.02 + 1e-12 and lowest >= -1e-6 else NAN
+def softmax(numbers: list[Any]) -> list[float]:
+    top, total, odds = max(numbers, default=0.0), 0.0, []
+    for number in numbers:
+        odd = math.exp(number - top)
+        total += odd
+        odds.append(odd)
+    return [odd / total for odd in odds]
 
 
 def not_a_distribution(ps: list[float]) -> BadValueError:
@@ -58,17 +58,26 @@ def position_of(y_true: Any, size: int) -> int:
 class OwnScores:
     """Those of one forecast."""
 
-    def judge(self, ps: Any, size: int, total: float, truth: int) -> None:
-        """Also rescales and clamps `ps`, in place."""
-        scale = 1.0 if abs(total - 1.0) < 1e-9 else 1.0 / total  # rounding must not cross an edge
-        squares, top, highest = 0.0, 0, -1.0
+    def judge(self, ps: Any, size: int, truth: int) -> bool:
+        """False unless the probabilities sum to 1 within 0.02, and none is negative."""
+        total = squares = lowest = highest = 0.0
         for k in range(size):
-            ps[k] = p = values.clamped(ps[k] * scale)
+            p = ps[k]
+            total += p
             squares += p * p
-            top, highest = k if p > highest else top, max(highest, p)
-        self.is_right, self.confidence, self.given = top == truth, highest, ps[truth]
-        self.brier = max(0.0, squares - self.given * self.given) + (1.0 - self.given) ** 2
+            lowest, highest = min(p, lowest), max(p, highest)
+        if not (abs(total - 1.0) <= 0.02 + 1e-12 and lowest >= -1e-6):
+            return False
+        self.is_right = ps[truth] == highest
+        for k in range(truth * self.is_right):  # of equals, the first is the top label
+            self.is_right &= ps[k] < highest
+        self.scale = 1.0 if abs(total - 1.0) < 1e-9 else 1.0 / total  # rounding must cross no edge
+        self.confidence = values.clamped(highest * self.scale)
+        self.given = values.clamped(ps[truth] * self.scale)
+        others = max(0.0, squares - ps[truth] * ps[truth]) * self.scale * self.scale
+        self.brier = others + (1.0 - self.given) * (1.0 - self.given)
         self.loss = 0.0 - math.log(max(self.given, FLOOR))
+        return True
 
 
 def add_classes(
@@ -88,14 +97,12 @@ def add_classes(
     for k in range(size):
         p = y_pred[k if labels is None else labels[k]]
         ps[k] = p if type(p) is float else values.number(p, "a probability")
-    total = total_of(ps, size)
-    if total != total:
-        raise not_a_distribution([ps[k] for k in range(size)])
     if labels is None:
         truth = position_of(y_true, size)
     else:
         truth = labels.index(y_true) if y_true in y_pred else size
-    own.judge(ps, size + 1, total, truth)
+    if not own.judge(ps, size + 1, truth):
+        raise not_a_distribution([ps[k] for k in range(size)])
     if weight and is_of_top_label:
         bins.put(1.0 * own.is_right, own.confidence, sign * weight)
     elif weight:
@@ -108,8 +115,8 @@ class ClassSums:
     def __init__(self, axis: Axis) -> None:
         self.axis, self.width = axis, 3 + axis.size
         self.rows: dict[Any, int] = {}  # by label
-        self.store = array("d")
-        self.position_store = array("d")
+        self.store, self.first_edge = array("d"), axis.edges[1]
+        self.position_store = array("d")  # the rows of the labels 0, 1, ...
         self.positions, self.last = 0, OwnScores()
         self.brier_sum = self.brier_squares = self.loss_sum = 0.0
         self.clipped = 0
@@ -136,18 +143,25 @@ class ClassSums:
             self.position_store = array("d", [self.rows[label] for label in range(size)])
             self.position_rows, self.positions = values.doubles(self.position_store), size
 
-    def add(self, ps: Any, rows: Any, size: int, total: float, truth: int, weight: float) -> None:
-        """Score checked probabilities, and leave this forecast's own scores in `last`."""
-        self.last.judge(ps, size, total, truth)
+    def offer(self, rows: Any, size: int, count: int, weight: float) -> None:
+        """Count some forecasts, of this weight in all, for each class that they offered."""
         for k in range(size):
             row = int(rows[k])
-            at = row * self.width
-            self.sums[at] += 1.0
-            self.sums[at + 1] += weight
-            self.sums[at + 3 + self.axis.bin_of(ps[k])] -= weight * ps[k]
+            self.sums[row * self.width] += count
+            self.sums[row * self.width + 1] += weight
+
+    def add(self, ps: Any, rows: Any, size: int, truth: int, weight: float) -> None:
+        """Add the forecast that `last` has just judged."""
+        sums, width, scale, first_edge = self.sums, self.width, self.last.scale, self.first_edge
+        for k in range(size):
+            row, p = int(rows[k]), ps[k] * scale
+            at = row * width + 3
+            if p >= first_edge:  # of many classes, few are
+                at += self.axis.bin_of(min(p, 1.0))
+            sums[at] -= weight * p
         row = int(rows[truth])
-        self.sums[row * self.width + 2] += weight
-        self.sums[row * self.width + 3 + self.axis.bin_of(ps[truth])] += weight
+        sums[row * width + 2] += weight
+        sums[row * width + 3 + self.axis.bin_of(self.last.given)] += weight
         self.brier_sum += weight * self.last.brier
         self.brier_squares += self.last.brier * self.last.brier
         self.loss_sum += weight * self.last.loss
@@ -165,19 +179,22 @@ class ClassSums:
         rows = values.doubles(row_store)
         out = values.doubles(scored)
         weights, weight_step = values.doubles(weight_column), len(weight_column) > 1
-        all_ps, one_row, bad = values.doubles(matrix), values.zeros(size), -1
-        ps = values.doubles(one_row)
+        all_ps, bad, all_weight = values.doubles(matrix), -1, 0.0
         with cython.nogil:
             for row in range(count):
-                for k in range(size):
-                    ps[k] = all_ps[row * size + k]
-                total, truth = total_of(ps, size), int(truths[row])
-                if total != total:
+                if cython.compiled:  # noqa: SIM108 - so that the compiler drops the other branch
+                    ps = all_ps + row * size
+                else:
+                    ps = all_ps[row * size : (row + 1) * size]
+                truth = int(truths[row])
+                if not self.last.judge(ps, size, truth):
                     bad = row
                     break
-                self.add(ps, rows, size, total, truth, weights[row * weight_step])
+                self.add(ps, rows, size, truth, weights[row * weight_step])
+                all_weight += weights[row * weight_step]
                 out[row], out[count + row] = self.last.is_right, self.last.confidence
                 out[2 * count + row], out[3 * count + row] = self.last.brier, self.last.loss
+        self.offer(rows, size, count, all_weight)
         return bad
 
     def dump(self) -> ClassSumsState:
@@ -228,7 +245,7 @@ class ClassScorer(BinaryScorer):
 
     def forecast(self, id: Any, y_pred: Any, *, weight: Any = 1.0, time: Any = None) -> None:
         """Freeze a forecast under `id`, until `resolve` or `cancel`."""
-        forecast = Forecast(0.0, values.weight(weight, "weight"))
+        forecast = new_forecast(0.0, values.weight(weight, "weight"))
         forecast.details = frozen(plain_forecast(y_pred))
         self.deal(forecast, id, values.moment(time, "time"))
 
@@ -270,40 +287,32 @@ class ClassScorer(BinaryScorer):
             truth, is_known = position_of(y_true, size), size <= self.classes.positions
             for k in range(size * is_known):
                 rows[k] = self.classes.position_rows[k]
-        total = total_of(ps, size)
-        if total != total:
-            raise not_a_distribution([ps[k] for k in range(len(y_pred))])
         if not is_known:
             self.score(y_true, self.enrolled(y_true, y_pred), weight, when, dealt)
         elif self.is_bare(when):
-            self.add(ps, rows, size, total, truth, weight, when, dealt)
+            self.add(ps, rows, size, truth, weight, when, dealt)
         else:
             with self.guard:
-                if dealt is None and (self.is_timed or when == when):
-                    when = self.tick(when)
-                self.add(ps, rows, size, total, truth, weight, when, dealt)
+                self.add(ps, rows, size, truth, weight, when, dealt)
 
     def enrolled(self, y_true: Any, y_pred: Any) -> Any:
+        y_pred = frozen(y_pred)
         with self.guard:
             if type(y_pred) is dict:
-                y_pred = {label_of(label): p for label, p in y_pred.items()}
                 self.classes.enrol([*y_pred, label_of(y_true)])
             else:
                 self.classes.enrol_positions(len(y_pred))
         return y_pred
 
     def add(
-        self,
-        ps: Any,
-        rows: Any,
-        size: int,
-        total: float,
-        truth: int,
-        weight: float,
-        when: float,
-        dealt: Any,
+        self, ps: Any, rows: Any, size: int, truth: int, weight: float, when: float, dealt: Any
     ) -> None:
-        self.classes.add(ps, rows, size, total, truth, weight)
+        if not self.classes.last.judge(ps, size, truth):
+            raise not_a_distribution([ps[k] for k in range(size)])
+        if dealt is None and (self.is_timed or when == when):
+            when = self.tick(when)
+        self.classes.offer(rows, size, 1, weight)
+        self.classes.add(ps, rows, size, truth, weight)
         y, p = 1.0 * self.classes.last.is_right, self.classes.last.confidence
         self.sums.add(y, p, weight, False, 0)
         if self.recent is not None:
@@ -346,8 +355,7 @@ def frozen(y_pred: Any) -> Any:
     store = array(
         "d", [values.number(p, "a probability") for p in (y_pred.values() if is_named else y_pred)]
     )
-    total = total_of(values.doubles(store), len(store))
-    if total != total:
+    if not OwnScores().judge(values.doubles(store), len(store), 0):
         raise not_a_distribution(store.tolist())
     if len(store) > MOST_CLASSES:
         raise LimitError(f"more than the limit of {MOST_CLASSES:,} distinct classes")

@@ -14,7 +14,7 @@ from stepprobe_stream.core.state.schema import (
     saved_id,
 )
 from stepprobe_stream.figures import Asked, figure, kept
-from stepprobe_stream.forecasts.scorer import DriftAlarm, Forecast
+from stepprobe_stream.forecasts.scorer import DriftAlarm, Forecast, new_forecast
 
 PLACES = ("in line", "passed", "unwatched")
 DEFAULT_PATIENCE = 200
@@ -87,7 +87,7 @@ class Dealing(Tracker):
         self.dealt, self.answers = self.dealt + state.dealt, self.answers + state.answers
         self.late, self.patience = self.late + state.late, max(self.patience, state.patience)
         for saved in state.forecasts:
-            forecast = Forecast(
+            forecast = new_forecast(
                 values.probability(saved.p, "p"), values.weight(saved.weight, "weight")
             )
             forecast.place, forecast.number = PLACES.index(saved.place), saved.number

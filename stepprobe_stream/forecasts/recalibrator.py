@@ -89,7 +89,7 @@ class Mixture:
         out = values.doubles(adjusted)
         with self.guard:
             for row in range(len(adjusted)):
-                out[row] = self.mix(values.clamped(out[row]))
+                out[row] = self.mix(out[row])
         return adjusted
 
     def mix(self, p: float) -> float:

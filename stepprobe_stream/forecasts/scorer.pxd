@@ -17,6 +17,10 @@ cdef class Forecast(Entry):
     cdef public Py_ssize_t slot
     cdef public long long number
     cdef public object details
+    cdef begin(self, double p, double weight)
+
+@cython.locals(forecast=Forecast)
+cpdef Forecast new_forecast(double p, double weight)
 
 @cython.final
 cdef class DriftAlarm:

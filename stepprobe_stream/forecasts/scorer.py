@@ -33,10 +33,17 @@ class Losses(Struct, frozen=True, gc=False):
 class Forecast(Entry):
     """One that was dealt. `y` is NaN until it is answered."""
 
-    def __init__(self, p: float, weight: float) -> None:
+    def begin(self, p: float, weight: float) -> None:
         self.p, self.weight, self.y = p, weight, NAN
         self.is_check, self.slot, self.place, self.number = False, 0, IN_LINE, -1
         self.details: Any = None
+
+
+def new_forecast(p: float, weight: float) -> Forecast:
+    """Compiled, this is much quicker than a call of the class."""
+    forecast = Forecast.__new__(Forecast)
+    forecast.begin(p, weight)
+    return forecast
 
 
 class Dealer(Ordered):
@@ -165,7 +172,7 @@ class BinaryScorer(Dealer):
         return self.weigh().log_evidence()
 
     def watch(self, y: float, p: float) -> None:
-        self.evidence.add(y, p, 1.0)
+        self.evidence.count(y, p)
         if self.alarm is not None and not self.sums.overall.weighted:
             self.alarm.add(y, p, self.sums.overall.count(0))
 
@@ -298,7 +305,7 @@ class ForecastScorer(BinaryScorer):
     def hold(
         self, id: Any, p: float, weight: float, is_check: bool, provenance: Any, when: float
     ) -> None:
-        forecast = Forecast(p, weight)
+        forecast = new_forecast(p, weight)
         forecast.is_check, forecast.slot = is_check, self.slot_of(provenance)
         self.deal(forecast, id, when)
 
@@ -339,7 +346,7 @@ class ForecastScorer(BinaryScorer):
             self.recent.skip(rows - given)
         for row in range(given):
             y = ys[row]
-            p = values.clamped(ps[row])
+            p = ps[row]
             weight = weights[row * weight_step]
             when = whens[row * time_step]
             when = self.tick(when) if self.is_timed or when == when else when
@@ -376,7 +383,7 @@ class PairedScorer(Dealer):
 
     def forecast(self, id: Any, first: Any, second: Any, *, time: Any = None) -> None:
         """Freeze both forecasts under `id`, until `resolve` or `cancel`."""
-        forecast = Forecast(values.probability(first, "first"), 1.0)
+        forecast = new_forecast(values.probability(first, "first"), 1.0)
         forecast.details = values.probability(second, "second")
         self.deal(forecast, id, values.moment(time, "time"))
 
@@ -413,7 +420,7 @@ class PairedScorer(Dealer):
             for when in times.tolist():
                 self.tick(when)
             for row in range(len(y_column)):
-                self.add(ys[row], values.clamped(ps[row]), values.clamped(qs[row]))
+                self.add(ys[row], ps[row], qs[row])
 
 
 class DriftAlarm:
@@ -430,7 +437,7 @@ class DriftAlarm:
         self.drift_at: int | None = None
 
     def add(self, y: float, p: float, n: int) -> None:
-        self.block.add(y, p, 1.0)
+        self.block.count(y, p)
         self.filled += 1
         if self.filled >= BLOCK:
             self.close_block(n)

@@ -2,7 +2,7 @@ cimport cython
 from libc cimport math
 from stepprobe_stream.core cimport values
 
-cdef double FLOOR, TAIL, BUCKETS_PER_LOG
+cdef double ABOVE_HALF, FLOOR, TAIL, BUCKETS_PER_LOG
 cdef Py_ssize_t TAIL_BUCKETS, BUCKETS
 
 cpdef double brier_of(double y, double p) noexcept nogil
@@ -28,6 +28,8 @@ cdef class Bins:
     cpdef void add(self, double y, double p, double weight) noexcept nogil
     @cython.locals(at=Py_ssize_t)
     cdef void add_at(self, Py_ssize_t bin, double y, double p, double weight) noexcept nogil
+    cdef void count(self, double y, double p) noexcept nogil
+    cdef void count_at(self, Py_ssize_t bin, double y, double p) noexcept nogil
     @cython.locals(at=Py_ssize_t)
     cpdef list rows(self)
     @cython.locals(at=Py_ssize_t, gaps=double, weight=double)
@@ -87,7 +89,7 @@ cdef class ForecastSums:
     ) noexcept nogil
     @cython.locals(
         ys='double *', ps='double *', weights='double *', checks='double *', slots='double *',
-        clamped='double[256]', bins='int[256]', watched='int[256]', buckets='int[256]',
+        bins='int[256]', watched='int[256]', buckets='int[256]',
         y=double, p=double, weight=double, weight_step=bint, check_step=bint, slot_step=bint,
         rows=Py_ssize_t, first=Py_ssize_t, k=Py_ssize_t, row=Py_ssize_t, slot=Py_ssize_t,
     )

@@ -31,6 +31,7 @@ TAIL = 0.01
 TAIL_BUCKETS = 280
 BUCKETS_PER_LOG = 12.0
 BUCKETS = 980 + 2 * TAIL_BUCKETS
+ABOVE_HALF = 0.5000000000000001
 EMPTY_SLICE = array("d", [0.0, 0.0, 0.0, 0.0, 1.0])
 
 
@@ -89,6 +90,15 @@ class Bins:
         self.sums[at + 2] += weight * p
         self.sums[at + 3] += weight * y
         self.sums[at + 4] += weight * (y - p) * (y - p)
+
+    def count(self, y: float, p: float) -> None:
+        self.count_at(self.axis.bin_of(p), y, p)
+
+    def count_at(self, bin: int, y: float, p: float) -> None:
+        """For the evidence, which needs only the count and the sums of p and y."""
+        self.sums[5 * bin] += 1.0
+        self.sums[5 * bin + 2] += p
+        self.sums[5 * bin + 3] += y
 
     def rows(self) -> list[tuple[float, float, float, float, float]]:
         return [
@@ -154,7 +164,8 @@ class Calibration:
             self.hits += 0.5 * weight * (p != 0.5)
             self.clipped += min(p, 1.0 - p) < FLOOR
         else:
-            self.hits += weight * (likelihood > 0.5)
+            # No branch on whether it is a hit, since that defies prediction.
+            self.hits += weight * (0.5 + math.copysign(0.5, likelihood - ABOVE_HALF))
             if likelihood == FLOOR:
                 self.clipped += abs(1.0 - y - p) < FLOOR
         if weight != 1.0:
@@ -280,21 +291,23 @@ class ForecastSums:
         weights, weight_step = values.doubles(columns[2]), len(columns[2]) > 1
         checks, check_step = values.doubles(columns[3]), len(columns[3]) > 1
         slots, slot_step = values.doubles(columns[4]), len(columns[4]) > 1
-        clamped, bins, watched, buckets = [0.0] * 256, [0] * 256, [0] * 256, [0] * 256
+        bins, watched, buckets = [0] * 256, [0] * 256, [0] * 256
         with cython.nogil:
             for first in range(0, rows, 256):
                 # Finding the places first spares each addition the wait for its address.
                 for k in range(min(256, rows - first)):
-                    clamped[k] = p = values.clamped(ps[first + k])  # read once: it may be changing
+                    p = ps[first + k]
                     bins[k], buckets[k] = self.overall.bins.axis.bin_of(p), bucket_of(p)
                     watched[k] = evidence.axis.bin_of(p)
                 for k in range(min(256, rows - first)):
-                    row, p = first + k, clamped[k]
-                    y = ys[row]
-                    weight = weights[row * weight_step]
+                    row = first + k
+                    y, p, weight = ys[row], ps[row], weights[row * weight_step]
                     slot = int(slots[row * slot_step])
-                    self.add_at(bins[k], buckets[k], y, p, weight, slot)
-                    evidence.add_at(watched[k], y, p, 1.0)
+                    if weight == 1.0:  # the same call, but the compiler can leave out the products
+                        self.add_at(bins[k], buckets[k], y, p, 1.0, slot)
+                    else:
+                        self.add_at(bins[k], buckets[k], y, p, weight, slot)
+                    evidence.count_at(watched[k], y, p)
                     if checks[row * check_step] != 0.0:
                         self.checks.add(y, p, weight, 0)
 

@@ -55,7 +55,8 @@ class Run:
         self.headers: dict[str, Header | None] = {}  # the latest of each log
         self.cursor: Cursor | None = None
         self.batch: Batch | None = None
-        self.row = self.total_bytes = self.finished_bytes = 0
+        self.row = self.total_bytes = self.finished_bytes = self.votes_counted = 0
+        self.is_outvoted = False
 
     @property
     def rejected(self) -> int:
@@ -67,8 +68,11 @@ class Run:
 
     @property
     def has_wrong_scale(self) -> bool:
-        may_vote = len(self.began_with.votes) < VOTERS and not self.is_part
-        return may_vote and self.ledger.has_wrong_scale
+        if self.votes_counted != len(self.ledger.votes):
+            may_vote = len(self.began_with.votes) < VOTERS and not self.is_part
+            self.votes_counted = len(self.ledger.votes)
+            self.is_outvoted = may_vote and self.ledger.has_wrong_scale
+        return self.is_outvoted
 
     @property
     def fraction(self) -> float | None:
@@ -311,26 +315,29 @@ class Run:
         return True
 
     def _count_rows(self, batch: Batch) -> None:
-        """Count up to the next thing that someone must hear of."""
-        feed, ledger, every = self.feed, self.ledger, self.observer.every
-        is_voting, in_range, start = len(ledger.votes) < VOTERS, feed.in_range, self.row
-        most = 1 if is_voting else every - self.taken % every if every else len(batch.numbers)
-        unit = "line" if batch.text else "record"
-        try:
-            error = feed.take(start, min(len(batch.numbers), start + most))
-        except errors.LimitError as limit:
-            raise InputError(str(limit), f"{unit} {batch.numbers[feed.row]}") from None
-        finally:
-            self.row = feed.row
-            ledger.records += self.row - start
-        if error is not None:
-            self._reject_row(batch, unit, error)
-        elif is_voting:
-            ledger.votes.append(feed.in_range - in_range)
-        if every and error is None and self.taken % every == 0:
-            self.observer.on_every()
-        if feed.due is not None:
-            self._show(feed.due)
+        """Count up to the end, or a bad row, and stop wherever someone must hear of it."""
+        feed, ledger, every, rows = self.feed, self.ledger, self.observer.every, len(batch.numbers)
+        unit, error = "line" if batch.text else "record", None
+        until_report = every - self.taken % every if every else rows + 1
+        while error is None and (start := self.row) < rows:
+            is_voting, in_range = len(ledger.votes) < VOTERS, feed.in_range
+            stop = start + (1 if is_voting else until_report)
+            try:
+                error = feed.take(start, stop if stop < rows else rows)
+            except errors.LimitError as limit:
+                raise InputError(str(limit), f"{unit} {batch.numbers[feed.row]}") from None
+            finally:
+                self.row = feed.row
+                ledger.records += self.row - start
+            if error is not None:
+                self._reject_row(batch, unit, error)
+            elif is_voting:
+                ledger.votes.append(feed.in_range - in_range)
+            if every and error is None and not (until_report := until_report - self.row + start):
+                until_report = every
+                self.observer.on_every()
+            if feed.due is not None:
+                self._show(feed.due)
 
     def _show(self, member: Any) -> None:
         if self.observer.watch is not None:

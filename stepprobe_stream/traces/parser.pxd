@@ -1,9 +1,10 @@
 cimport cython
 from stepprobe_stream.core cimport values
 from stepprobe_stream.core.order cimport Entry, Ordered
-from stepprobe_stream.traces.steps cimport Steps
+from stepprobe_stream.traces.steps cimport Steps, TraceCounts
 
-cdef object ABSENT
+cdef object ABSENT, MOST_WHOLE, astuple
+cdef list NO_SHAPE
 cdef double NAN
 cdef Py_ssize_t MOST_STEPS, FINAL, OTHER_FINAL, TOKENS, RAW_OUTPUT, CHANCES, STEPS
 
@@ -13,11 +14,13 @@ cdef class TraceParser:
     cdef readonly bint has_met_p
     cdef str p_name, scale
     cdef object plans, step_plans, decoded_step, labels
+    cpdef whole(self, trace)
     cdef record(self, list cells)
     cdef final(self, list cells)
     cdef summary(self, Steps steps, list cells)
     @cython.locals(chance=double)
     cdef tuple step(self, index, is_correct, p, error_type)
+    @cython.locals(cells=tuple, absent=int)
     cdef tuple listed_step(self, step)
     @cython.locals(
         steps=Steps, strays=list, row=tuple, position=Py_ssize_t, indexed=Py_ssize_t,
@@ -30,11 +33,19 @@ cdef TraceParser PARSER
 cdef list picked(plans, record, Py_ssize_t count)
 cdef argument(value)
 
+cdef class TraceScorer(Ordered):
+    cdef readonly TraceCounts counts
+    cdef public object samples, problems
+    cpdef checked_problem(self, problem)
+    @cython.final
+    cdef add_summary(self, summary, problem, double when, bint is_strict)
+
 @cython.final
 cdef class OpenTrace(Entry):
     cdef readonly Steps steps
     cdef public object problem
-    cdef Ordered tracker
+    cdef readonly object summary
+    cdef TraceScorer tracker
     cdef put(self, tuple step, double when)
     cdef add(self, tuple step)
     cdef finish_as(self, TraceParser parser, list cells, double when, bint is_strict)
@@ -44,7 +55,7 @@ cdef class OpenTrace(Entry):
 cpdef Py_ssize_t count_words(str text) except -1
 cdef unsigned char is_ascii_space(unsigned char code) noexcept
 @cython.locals(
-    view='const unsigned char *', words=Py_ssize_t, first=Py_ssize_t, at=Py_ssize_t,
+    view='const unsigned char *', length=Py_ssize_t, words=Py_ssize_t, first=Py_ssize_t, at=Py_ssize_t,
     few='unsigned char',
 )
-cdef Py_ssize_t count_ascii_words(bytes after_a_space) except -1
+cdef Py_ssize_t count_ascii_words(bytes text) except -1

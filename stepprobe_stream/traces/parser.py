@@ -5,20 +5,22 @@ from operator import itemgetter
 from typing import Any, Self
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.errors import BadValueError, MissingFieldError, shown
 from stepprobe_stream.core.fields import Plans, dig
-from stepprobe_stream.core.order import COMPILED, Entry
+from stepprobe_stream.core.order import COMPILED, Entry, Ordered
 from stepprobe_stream.core.state.schema import TraceSummary
 from stepprobe_stream.core.values import ABSENT
 from stepprobe_stream.traces import shapes
 from stepprobe_stream.traces.record import Step, Trace
 from stepprobe_stream.traces.shapes import Known
-from stepprobe_stream.traces.steps import Steps, too_many_steps
+from stepprobe_stream.traces.steps import Steps, TraceCounts, too_many_steps
 
-MOST_STEPS = limits.STEPS
+MOST_STEPS, MOST_WHOLE = limits.STEPS, limits.WHOLE_NUMBER
 NAN = float("nan")
+NO_SHAPE = [ABSENT] * len(shapes.KEYS)
 FINAL, OTHER_FINAL, TOKENS, RAW_OUTPUT, CHANCES, STEPS = 0, 1, 2, 3, 4, 5  # in a parser's `names`
 
 
@@ -39,7 +41,7 @@ class TraceParser:
         self.has_met_p = False
 
     def whole(self, trace: Any) -> TraceSummary:
-        if isinstance(trace, (dict, Mapping)):
+        if type(trace) is dict or isinstance(trace, Mapping):
             try:
                 return self.record(picked(self.plans, trace, len(self.names)))
             except MissingFieldError as error:
@@ -53,6 +55,8 @@ class TraceParser:
         """`cells` has one for each of `names`."""
         listed = cells[STEPS]
         if not (type(listed) is list and listed and not isinstance(listed[0], str)):
+            if cells[STEPS:] == NO_SHAPE and self.final(cells) is not None:
+                return self.summary(Steps(), cells)
             shape = zip(shapes.KEYS, cells[STEPS:], strict=False)
             given = {key: values.cell_nested(cell) for key, cell in shape if cell is not ABSENT}
             listed = shapes.steps_of(given, self.final(cells) is not None, self.labels)
@@ -80,8 +84,10 @@ class TraceParser:
         chance = NAN
         if p is not ABSENT:
             self.has_met_p, chance = True, values.cell_probability(p, self.p_name, self.scale)
+        if type(index) is not int or not 0 <= index <= MOST_WHOLE:
+            index = None if index is None or index is ABSENT else values.cell_count(index, "index")
         return (
-            None if index is None or index is ABSENT else values.cell_count(index, "index"),
+            index,
             values.cell_label(is_correct, "is_correct", self.labels),
             chance if chance == chance else None,
             None
@@ -91,7 +97,14 @@ class TraceParser:
 
     def listed_step(self, step: Any) -> tuple[Any, ...]:
         if type(step) is self.decoded_step:
-            return self.step(step.index, step.is_correct, step.p, step.error_type)
+            cells = astuple(step)
+            return self.step(cells[0], cells[1], cells[2], cells[3])
+        if type(step) is dict:
+            index, is_correct = step.get("index", ABSENT), step.get("is_correct", ABSENT)
+            p, error_type = step.get(self.p_name, ABSENT), step.get("error_type", ABSENT)
+            absent = (index is ABSENT) + (is_correct is ABSENT) + (p is ABSENT)
+            if len(step) == 4 - absent - (error_type is ABSENT) + ("text" in step):
+                return self.step(index, is_correct, p, error_type)  # no key is spelled otherwise
         if step is None or isinstance(step, bool):
             return None, values.cell_label(step, "a step", self.labels), None, None
         if type(step) is Known:
@@ -172,6 +185,42 @@ def in_order(rows: list[Any]) -> Steps:
     return steps
 
 
+class TraceScorer(Ordered):
+    """The compiled half of `TraceTracker`."""
+
+    def __init__(self, counts: TraceCounts) -> None:
+        super().__init__("trace", "open")
+        self.counts = counts
+        self.samples: int | None = None
+        self.problems: Any = None
+
+    def update(self, trace: Any, *, problem: Any = None, time: Any = None) -> None:
+        """Score a `Trace` or a dict. With `samples`, it needs the id of its `problem`."""
+        summary, when = PARSER.whole(trace), values.moment(time, "time")
+        self.add_summary(summary, self.checked_problem(problem), when, True)
+
+    def checked_problem(self, problem: Any) -> Any:
+        if problem is None and self.samples is None:
+            return None
+        return values.identifier(problem, "with samples, a trace's problem")
+
+    def add_summary(
+        self, summary: TraceSummary, problem: Any, when: float, is_strict: bool
+    ) -> None:
+        """Unless it `is_strict`, too many traces of a problem end the pairing and nothing else."""
+        with self.guard.mutex:
+            if problem is not None:
+                self.counts.check_room(summary.error_types)
+                if self.problems is None:
+                    self.problems = self.new_problems()  # type: ignore[attr-defined]
+                self.problems.add(problem, summary, is_strict)
+            self.counts.add_item(summary)
+            if self.is_timed or when == when:
+                when = self.tick(when)
+            if self.recent is not None:
+                self.recent.push(summary, when)
+
+
 class OpenTrace(Entry):
     """Made by `TraceTracker.open`. It enters the tracker's scores only when it is finished.
 
@@ -182,6 +231,7 @@ class OpenTrace(Entry):
         self.name(id, object() if id is None else values.identifier(id, "id"), tracker)
         self.tracker, self.steps = tracker, Steps()
         self.problem: Any = None
+        self.summary: TraceSummary | None = None  # once it is finished
 
     def step(
         self,
@@ -206,7 +256,8 @@ class OpenTrace(Entry):
     ) -> None:
         """Score the trace. All labels must have come by now."""
         ending = [argument(is_correct_final), None, argument(tokens), raw_output]
-        self.finish_as(PARSER, ending, values.moment(time, "time"), True)
+        with self.tracker.guard:
+            self.finish_as(PARSER, ending, values.moment(time, "time"), True)
 
     def abort(self) -> None:
         """Drop the trace, unless it has already ended. It counts only as `aborted`."""
@@ -263,12 +314,13 @@ class OpenTrace(Entry):
     def finish_as(
         self, parser: TraceParser, cells: list[Any], when: float, is_strict: bool
     ) -> None:
-        with self.tracker.guard:
+        with self.tracker.guard.mutex:
             summary = parser.summary(self.steps, cells)
             when = self.tracker.tick(when) if self.tracker.is_timed or when == when else when
             self.check_open()
-            self.owner.add_summary(summary, self.problem, when, is_strict)
-            self.owner.in_flight.remove(self)
+            self.tracker.add_summary(summary, self.problem, when, is_strict)
+            self.tracker.in_flight.remove(self)
+            self.summary = summary
 
     def check_open(self) -> None:
         if not self.is_open:
@@ -280,7 +332,7 @@ def count_words(text: str) -> int:
     if not COMPILED:
         return len(text.split())
     if text.isascii():
-        return count_ascii_words(f" {text}".encode("ascii"))
+        return count_ascii_words(text.encode("ascii"))
     words = 0
     follows_space = True
     for character in text:
@@ -294,13 +346,13 @@ def is_ascii_space(code: int) -> bool:
     return ((code >= 9) & (code <= 13)) | ((code >= 28) & (code <= 32))
 
 
-def count_ascii_words(after_a_space: bytes) -> int:
+def count_ascii_words(text: bytes) -> int:
     """Written so that the compiler looks at sixteen characters at once."""
-    view = after_a_space
-    words = 0
-    for first in range(1, len(after_a_space), 240):
+    view, length = text, len(text)
+    words = int(length > 0 and not is_ascii_space(view[0]))
+    for first in range(1, length, 240):
         few = 0
-        for at in range(first, min(first + 240, len(after_a_space))):
+        for at in range(first, min(first + 240, length)):
             few += is_ascii_space(view[at - 1]) > is_ascii_space(view[at])
         words += few
     return words

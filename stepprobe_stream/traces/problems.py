@@ -1,8 +1,7 @@
 """The traces of one run by problem, and the sums that compare two runs problem by problem."""
 
 from collections import Counter
-from collections.abc import Iterable
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any
 
 from stepprobe_stream.core import limits
@@ -13,6 +12,7 @@ Result = tuple[bool | None, int, int]  # the final grade, the first wrong step o
 Results = tuple[Result, ...]
 
 MOST_SHARED = 10_000
+TOO_MANY = f"more than the limit of {limits.PROBLEMS:,} problems"
 
 
 class Means:
@@ -57,35 +57,31 @@ class Problems:
         self.accuracy, self.failure_rate = Means(), Means()
         self.right_counts: Counter[int] = Counter()  # of problems whose every trace is graded
 
-    def excess(self, id: Any, count: int, new: int = 0) -> str | None:
+    def excess(self, id: Any, count: int) -> str | None:
         """Why so many more traces of a problem cannot be taken, if they cannot."""
         known = self.results.get(id, ())
         if len(known) + count > self.samples:
             most = f"{self.samples:,} {'trace' if self.samples == 1 else 'traces'}"
             advice = "say how many with --samples, or name a fuller --id"
             return f"the problem {shown(id)} has more than {most}; {advice}"
-        if not known and len(self.results) + new >= limits.PROBLEMS:
-            return f"more than the limit of {limits.PROBLEMS:,} problems"
-        return None
+        return TOO_MANY if not known and len(self.results) >= limits.PROBLEMS else None
 
-    def check(self, id: Any) -> None:
-        if cause := self.excess(id, 1):
-            raise LimitError(cause)
-
-    def add(self, id: Any, trace: TraceSummary) -> None:
-        """Past a limit it gives up for good, so call `check` first to refuse instead."""
+    def add(self, id: Any, trace: TraceSummary, is_strict: bool = True) -> None:
+        """Past a limit it refuses if it `is_strict`, and otherwise gives up for good."""
+        is_usual = id not in self.results and len(self.results) < limits.PROBLEMS
+        if not is_usual and (cause := self.excess(id, 1)):
+            if is_strict:
+                raise LimitError(cause)
+            self.give_up(cause)
         if self.overflow is None:
-            if cause := self.excess(id, 1):
-                self.give_up(cause)
-            else:
-                self._extend(id, ((trace.is_correct_final, trace.ffs, trace.known_length),))
+            self._extend(id, ((trace.is_correct_final, trace.ffs, trace.known_length),))
 
     def _extend(self, id: Any, more: Results) -> None:
         known = self.results.get(id, ())
         results = known + more
-        if len(self.shared) < MOST_SHARED:
-            self.shared.setdefault(results, results)
-        self.results[id] = self.shared.get(results, results)
+        if len(self.shared) >= MOST_SHARED:
+            self.shared.clear()
+        self.results[id] = self.shared.setdefault(results, results)
         if self.samples > 1 and not known:
             self.met.append(id)
         if len(results) == self.samples:
@@ -93,13 +89,13 @@ class Problems:
             if self.is_unit:
                 self._sum(results)
 
-    def _sum(self, results: Results) -> None:
+    def _sum(self, results: Results, count: int = 1) -> None:
         if (accuracy := accuracy_of(results)) is not None:
-            self.accuracy.add(accuracy)
+            self.accuracy.add(accuracy, count)
         if failures := failures_in(results):
-            self.failure_rate.add(sum(ffs >= 0 for ffs in failures) / len(failures))
+            self.failure_rate.add(sum(ffs >= 0 for ffs in failures) / len(failures), count)
         if all(final is not None for final, _, _ in results):
-            self.right_counts[sum(final is True for final, _, _ in results)] += 1
+            self.right_counts[sum(final is True for final, _, _ in results)] += count
 
     def pass_at_k(self) -> tuple[float, ...] | None:
         total, missed = self.right_counts.total(), [0.0] * self.samples
@@ -114,21 +110,34 @@ class Problems:
         return ProblemsState(list(self.results), list(self.results.values()), self.overflow)
 
     def check_state(self, state: ProblemsState) -> None:
-        new = 0
-        for saved, results in zip(state.ids, state.traces, strict=True):
-            if self.overflow is None and (
-                cause := self.excess(id := restored_id(saved), len(results), new)
-            ):
-                raise MergeError(f"cannot merge: {cause}")
-            new += self.overflow is None and id not in self.results
+        ids = _ids_in(state)
+        new = len(ids)
+        if not self.results.keys().isdisjoint(ids):
+            for id, results in zip(ids, state.traces, strict=True):
+                if id in self.results and (cause := self.excess(id, len(results))):
+                    raise MergeError(f"cannot merge: {cause}")
+                new -= id in self.results
+        if len(self.results) + new > limits.PROBLEMS:
+            raise MergeError(f"cannot merge: {TOO_MANY}")
 
     def add_state(self, state: ProblemsState) -> None:
-        if state.overflow is not None:
-            self.give_up(self.overflow or state.overflow)
-        for saved, results in (
-            zip(state.ids, state.traces, strict=True) if self.overflow is None else ()
-        ):
-            self._extend(restored_id(saved), results)
+        if cause := self.overflow or state.overflow:
+            self.give_up(cause)
+        elif self.samples > 1:
+            for id, results in zip(_ids_in(state), state.traces, strict=True):
+                self._extend(id, results)
+        else:  # each is new and complete, so they can be taken at once
+            shared = list(map(self.shared.setdefault, state.traces, state.traces))
+            self.results.update(zip(ids := _ids_in(state), shared, strict=True))
+            self.completed += ids
+            for results, count in Counter(shared if self.is_unit else ()).items():
+                self._sum(results, count)
+
+
+def _ids_in(state: ProblemsState) -> list[Any]:
+    return (
+        state.ids if set(map(type, state.ids)) <= {str, int} else list(map(restored_id, state.ids))
+    )
 
 
 class Pairing:
@@ -147,25 +156,30 @@ class Pairing:
         self.changes: dict[int, list[float]] = {}  # by depth: in the sum, its squares, and nonzeros
 
     def update(self) -> "Pairing":
-        *baselines, candidate = self.runs
-        gained = [
-            (run.completed[done:], run.met[met:])
-            for run, (done, met) in zip(self.runs, self.places, strict=True)
-        ]
+        completed, met, samples = [], [], self.runs[0].samples
+        for run, (done, seen) in zip(self.runs, self.places, strict=True):
+            # At first, the candidate's own problems are all that a single baseline can share.
+            if run is self.runs[-1] or self.places[-1][1] or len(self.runs) > 2:
+                completed += run.completed[done:]
+                met += run.met[seen:] if samples > 1 else ()
         self.places = [(len(run.completed), len(run.met)) for run in self.runs]
-        for id in _distinct(met for _, met in gained):
-            holders = sum([id in run.results for run in baselines])
+        endings = self._tally(completed)
+        for (*theirs, ours), count in (self._tally(met) if samples > 1 else endings).items():
+            holders = len(theirs) - theirs.count(None)
             self.is_ambiguous |= holders > 1
-            self.in_both += holders > 0 and id in candidate.results
-        pairs: Counter[tuple[Results, Results]] = Counter()
-        for id in _distinct(completed for completed, _ in gained):
-            ours = candidate.results.get(id, ())
-            for run in baselines:
-                if len(theirs := run.results.get(id, ())) == len(ours) == candidate.samples:
-                    pairs[theirs, ours] += 1
-        for (theirs, ours), count in pairs.items():
-            self._add(theirs, ours, count)
+            self.in_both += count * (holders > 0 and ours is not None)
+        for (*theirs, ours), count in endings.items():
+            for results in theirs:
+                if results and ours and len(results) == len(ours) == samples:
+                    self._add(results, ours, count)
         return self
+
+    def _tally(self, ids: list[Any]) -> dict[tuple[Any, ...], int]:
+        """How many of these problems have each combination of results in the runs."""
+        if not ids:
+            return {}
+        distinct = dict.fromkeys(ids)
+        return Counter(zip(*[map(run.results.get, distinct) for run in self.runs], strict=True))
 
     @property
     def unpaired(self) -> int:
@@ -197,8 +211,3 @@ class Pairing:
         return list(
             zip(*[accumulate(column) for column in zip(*changes, strict=True)], strict=True)
         )
-
-
-def _distinct(lists: Iterable[list[Any]]) -> Iterable[Any]:
-    filled = [each for each in lists if each]
-    return filled[0] if len(filled) == 1 else dict.fromkeys(chain(*filled))

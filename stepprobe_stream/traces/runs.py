@@ -10,12 +10,13 @@ from stepprobe_stream.core.order import Ordered
 from stepprobe_stream.core.reports import Interval, ratio
 from stepprobe_stream.core.state.schema import RunComparisonState
 from stepprobe_stream.figures import Asked, figure, kept
-from stepprobe_stream.traces.parser import TraceParser
+from stepprobe_stream.traces.parser import OpenTrace, TraceParser
 from stepprobe_stream.traces.problems import Means, Pairing, Problems
 from stepprobe_stream.traces.record import Trace
 from stepprobe_stream.traces.report import RunComparisonReport
 
 PARSER = TraceParser()
+GRADES = [PARSER.whole(Trace(is_correct_final=grade)) for grade in (False, True)]
 
 
 def checked_margin(margin: Any) -> float | None:
@@ -128,11 +129,11 @@ class RunComparison(Ordered, PairedFigures, Tracker):
     def size(self) -> int:
         return len(self._baseline.results) + len(self._candidate.results)
 
-    def baseline(self, id: Any, trace: Trace | Mapping[str, Any] | bool) -> None:
+    def baseline(self, id: Any, trace: Trace | OpenTrace | Mapping[str, Any] | bool) -> None:
         """Add a trace of the original, or just whether its final answer was right."""
         self._add(self._baseline, id, trace)
 
-    def candidate(self, id: Any, trace: Trace | Mapping[str, Any] | bool) -> None:
+    def candidate(self, id: Any, trace: Trace | OpenTrace | Mapping[str, Any] | bool) -> None:
         """Add a trace of the run that is being judged. Either side may come first."""
         self._add(self._candidate, id, trace)
 
@@ -152,12 +153,16 @@ class RunComparison(Ordered, PairedFigures, Tracker):
         return f"<{self.describe()}: n={self.n}, verdict={self.verdict}>"
 
     def _add(self, run: Problems, id: Any, trace: Any) -> None:
-        if isinstance(values.unwrapped(trace), (int, float)):
-            trace = Trace(is_correct_final=values.flag(trace, "a final answer's grade"))
-        key, summary = values.identifier(id, "id"), PARSER.whole(trace)
-        with self.guard:
-            run.check(key)
-            run.add(key, summary)
+        if type(trace) is bool or isinstance(values.unwrapped(trace), (int, float)):
+            summary = GRADES[values.flag(trace, "a final answer's grade")]
+        elif not isinstance(trace, OpenTrace):
+            summary = PARSER.whole(trace)
+        elif trace.summary is None:
+            raise BadValueError("this trace has not been finished")
+        else:
+            summary = trace.summary
+        with self.guard.mutex:
+            run.add(values.identifier(id, "id"), summary)
 
     def _dump(self) -> RunComparisonState:
         return RunComparisonState(self.settings, self._baseline.dump(), self._candidate.dump())

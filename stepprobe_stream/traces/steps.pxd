@@ -3,6 +3,7 @@ from stepprobe_stream.core cimport values
 from stepprobe_stream.forecasts cimport sums
 from stepprobe_stream.forecasts.sums cimport Calibration, Histogram
 
+cdef object astuple, TraceSummary
 cdef int WRONG, RIGHT, UNLABELLED
 cdef Py_ssize_t MOST_STEPS
 cdef int code_of(label) except -1
@@ -20,6 +21,7 @@ cdef class Steps:
     cdef describe(self, index, p, error_type)
     @cython.locals(known=int)
     cdef amend(self, Py_ssize_t depth, int code, p, error_type)
+    @cython.locals(ffs=Py_ssize_t, labelled=Py_ssize_t, wrong=Py_ssize_t, depth=Py_ssize_t, code=int)
     cpdef tuple cascade(self)
     @cython.locals(
         length=Py_ssize_t, known_length=Py_ssize_t, depth=Py_ssize_t, code=int,

@@ -3,6 +3,8 @@
 from bisect import bisect_left
 from typing import Any
 
+from msgspec.structs import astuple
+
 from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.errors import BadValueError, LimitError, shown
 from stepprobe_stream.core.state.schema import TraceCountsState, TraceSummary
@@ -77,11 +79,14 @@ class Steps:
 
     def cascade(self) -> tuple[int, int, int]:
         """The first wrong depth or -1, then how many steps after it are labelled, and wrong."""
-        ffs = self.labels.find(WRONG)
-        if ffs < 0:
-            return -1, 0, 0
-        wrong = self.labels.count(WRONG, ffs + 1)
-        return ffs, wrong + self.labels.count(RIGHT, ffs + 1), wrong
+        ffs, labelled, wrong = -1, 0, 0
+        for depth in range(len(self.labels)):
+            code = self.labels[depth]
+            if ffs >= 0:
+                labelled, wrong = labelled + (code != UNLABELLED), wrong + (code == WRONG)
+            elif code == WRONG:
+                ffs = depth
+        return ffs, labelled, wrong
 
     def summary(self, is_correct_final: bool | None, tokens: int | None) -> TraceSummary:
         ffs, labelled_after, wrong_after = self.cascade()
@@ -149,35 +154,37 @@ class TraceCounts:
         self.steps = Calibration(axis)
 
     def check_room(self, error_types: Any) -> None:
-        if len(self.error_types) + len(error_types) > limits.NAMES:
+        if error_types and len(self.error_types) + len(error_types) > limits.NAMES:
             new = {name for name in error_types if name and name not in self.error_types}
             if len(self.error_types) + len(new) > limits.NAMES:
                 raise LimitError(f"more than the limit of {limits.NAMES:,} distinct error types")
 
     def add_item(self, trace: TraceSummary) -> None:
-        self.check_room(trace.error_types)
+        (ffs, known_length, labelled_after, wrong_after, error_types, forecasts,
+         is_renumbered, is_correct_final, tokens, length) = astuple(trace)  # fmt: skip
+        self.check_room(error_types)
         self.n_problems += 1
-        self.n_renumbered += trace.is_renumbered
-        if trace.is_correct_final is not None:
+        self.n_renumbered += is_renumbered is True
+        if is_correct_final is not None:
             self.n_graded += 1
-            self.n_correct += trace.is_correct_final
-        if trace.tokens is not None:
+            self.n_correct += is_correct_final is True
+        if tokens is not None:
             self.n_with_tokens += 1
-            self.token_sum += trace.tokens
-        if trace.known_length:
-            self.add_depths(trace.ffs, trace.known_length)
-        if trace.labelled_after:
+            self.token_sum += tokens
+        if known_length:
+            self.add_depths(ffs, known_length)
+        if labelled_after:
             self.ecr_n += 1
-            share = trace.wrong_after / trace.labelled_after
+            share = wrong_after / labelled_after
             self.ecr_sum += share
             self.ecr_squares += share * share
-        for name in trace.error_types:
+        for name in error_types:
             if name is None:
                 self.untyped_errors += 1
             else:
                 self.error_types[name] = self.error_types.get(name, 0) + 1
-        if trace.step_forecasts:
-            self.add_steps(trace.step_forecasts, trace.ffs, trace.length or trace.known_length)
+        if forecasts:
+            self.add_steps(forecasts, ffs, length or known_length)
 
     def add_steps(self, forecasts: list[tuple[int, float, float]], ffs: int, length: int) -> None:
         if self.histogram is None:

@@ -1,35 +1,29 @@
 """The trace tracker."""
 
 import math
-from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
 from stepprobe_stream.accumulator import DEFAULT_ALPHA, Tracker
 from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.errors import BadValueError, shown
-from stepprobe_stream.core.order import Ordered
 from stepprobe_stream.core.reports import Interval, ratio
 from stepprobe_stream.core.state.schema import (
     OpenTraceState,
-    TraceSummary,
     TraceTrackerState,
     restored_id,
     saved_id,
 )
 from stepprobe_stream.figures import Asked, figure, report_of
 from stepprobe_stream.forecasts.binning import Binning
-from stepprobe_stream.traces.parser import OpenTrace, TraceParser
+from stepprobe_stream.traces.parser import OpenTrace, TraceScorer
 from stepprobe_stream.traces.problems import Problems
-from stepprobe_stream.traces.record import Trace
 from stepprobe_stream.traces.report import RunComparisonReport, TraceReport, TraceWindow
 from stepprobe_stream.traces.scores import RecentTraces, TraceFigures, depths_of
 from stepprobe_stream.traces.steps import TraceCounts
 
-PARSER = TraceParser()
 
-
-class TraceTracker(Ordered, TraceFigures, Tracker):
+class TraceTracker(TraceScorer, TraceFigures, Tracker):
     """Live scores of where reasoning traces break, in memory that grows only with their depth.
 
     `window` adds the scores of the last so many traces or so much time, and `bins` is for
@@ -58,9 +52,8 @@ class TraceTracker(Ordered, TraceFigures, Tracker):
         samples: int | None = None,
         expire_after: timedelta | None = None,
     ) -> None:
-        super().__init__("trace", "open")
-        self.layout = Binning.of(bins, binning)
-        self.counts, self.aborted = TraceCounts(self.layout.main), 0
+        self.layout, self.aborted = Binning.of(bins, binning), 0
+        super().__init__(TraceCounts(self.layout.main))
         self.samples = (
             None if samples is None else values.whole_number(samples, "samples", 1, limits.SAMPLES)
         )
@@ -73,33 +66,13 @@ class TraceTracker(Ordered, TraceFigures, Tracker):
         dropped = self.aborted + self.in_flight.expired
         return self.counts.n_problems + len(self.in_flight.entries) + dropped
 
-    def update(
-        self, trace: Trace | Mapping[str, Any], *, problem: Any = None, time: Any = None
-    ) -> None:
-        """Score one finished trace. With `samples`, it needs the id of its `problem`."""
-        self.add_summary(PARSER.whole(trace), self._checked(problem), values.moment(time, "time"))
-
-    def add_summary(
-        self, summary: TraceSummary, problem: Any, when: float, is_strict: bool = True
-    ) -> None:
-        """Unless it `is_strict`, too many traces of a problem end the pairing and nothing else."""
-        with self.guard.mutex:
-            if problem is not None:
-                self.problems = self.problems or Problems(1)
-                if is_strict:
-                    self.problems.check(problem)
-            self.counts.add_item(summary)
-            if self.is_timed or when == when:
-                when = self.tick(when)
-            if self.recent is not None:
-                self.recent.push(summary, when)
-            if problem is not None and self.problems is not None:
-                self.problems.add(problem, summary)
+    def new_problems(self) -> Problems:
+        return Problems(1)
 
     def open(self, id: Any = None, *, problem: Any = None, time: Any = None) -> OpenTrace:
         """Begin a trace. An `id` is needed only to find it again, with `resume`."""
         trace = OpenTrace(id, self)
-        trace.problem = self._checked(problem)
+        trace.problem = self.checked_problem(problem)
         return self.begin(trace, values.moment(time, "time"))
 
     def begin(self, trace: OpenTrace, when: float) -> OpenTrace:
@@ -210,11 +183,6 @@ class TraceTracker(Ordered, TraceFigures, Tracker):
         return (
             None if baseline is None or (ours := mean([self.counts])) is None else ours - baseline
         )
-
-    def _checked(self, problem: Any) -> Any:
-        if problem is None and self.samples is None:
-            return None
-        return values.identifier(problem, "with samples, a trace's problem")
 
     def _new_window_sums(self) -> TraceCounts:
         return TraceCounts(self.layout.side)

@@ -48,8 +48,9 @@ class KnownKeys:
         return route[0] if route and not route[1] else None
 
     def struct(self, used: dict[str, tuple[str, Any]]) -> Any:
-        """`used` maps a key to its attribute and type. The other keys are skipped unparsed."""
-        fields = {key: (f"skip{at}", msgspec.Raw) for at, key in enumerate(self.keys)} | used
+        """`used` maps a key to its attribute and type. Those come first; the rest stay unparsed."""
+        skipped = [key for key in self.keys if key not in used]
+        fields = used | {key: (f"skip{at}", msgspec.Raw) for at, key in enumerate(skipped)}
         return msgspec.defstruct(
             "Record",
             [(attribute, kind, ABSENT) for attribute, kind in fields.values()],

@@ -12,7 +12,7 @@ from stepprobe_stream.core.errors import (
     listed,
     shown,
 )
-from stepprobe_stream.forecasts.classes import frozen, position_of
+from stepprobe_stream.forecasts.classes import frozen, position_of, softmax
 from stepprobe_stream.reading.options import Options
 
 GENERATIVE = "these samples are of a generative task, which has no probabilities; use traces"
@@ -138,7 +138,4 @@ def _unscaled(numbers: list[float], scale: str | None) -> list[float]:
         return numbers
     if scale == "percent":
         return [each / 100 for each in numbers]
-    top = max(numbers)
-    odds = [math.exp(each - top) for each in numbers]
-    total = sum(odds)
-    return [each / total for each in odds]
+    return softmax(numbers)

@@ -51,6 +51,9 @@ cdef class PairFeed(DealingFeed):
 
 cdef class ClassFeed(DealingFeed):
     cdef object reader
+    cdef bint is_plain
+    @cython.locals(tracker=ClassScorer)
+    cdef score_as_written(self, Py_ssize_t row)
     cdef list p_columns, y_columns, harness_columns
     cdef tuple p_names, y_names
     @cython.locals(tracker=ClassScorer)

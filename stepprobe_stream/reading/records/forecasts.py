@@ -7,9 +7,10 @@ from typing import Any
 import msgspec
 
 from stepprobe_stream.core import values
-from stepprobe_stream.core.errors import UsageError
+from stepprobe_stream.core.errors import BadValueError, UsageError
 from stepprobe_stream.core.values import ABSENT
-from stepprobe_stream.forecasts.scorer import DEFAULT_PROVENANCE, Forecast
+from stepprobe_stream.forecasts.classes import softmax
+from stepprobe_stream.forecasts.scorer import DEFAULT_PROVENANCE, new_forecast
 from stepprobe_stream.kinds import imported
 from stepprobe_stream.reading.formats.batch import Batch, Schema
 from stepprobe_stream.reading.options import LABELS, USUAL, Options
@@ -147,7 +148,7 @@ class ForecastFeed(DealingFeed):
         provenance = self.provenance_of(feed.cell_at(self.provenances, row))
         if p != p:
             return None
-        forecast = Forecast(p, self.weight_at(row))
+        forecast = new_forecast(p, self.weight_at(row))
         tracker = self.member(row)
         forecast.is_check, forecast.slot = is_check, tracker.slot_of(provenance)
         return forecast
@@ -229,7 +230,7 @@ class PairFeed(DealingFeed):
         return comparison
 
     def freeze(self, row: int) -> Any:
-        forecast = Forecast(self.chance_at(self.ps, row, self.first), 1.0)
+        forecast = new_forecast(self.chance_at(self.ps, row, self.first), 1.0)
         forecast.details = self.chance_at(self.qs, row, self.second)
         return None if math.isnan(forecast.p + forecast.details) else forecast
 
@@ -241,6 +242,7 @@ class ClassFeed(DealingFeed):
         self.reader = imported("reading.records.classes:ClassCells")(options)
         self.p_names, self.y_names = options.p or ("probabilities",), options.outcome or ("label",)
         ps, ys = self.p_names, self.y_names
+        self.is_plain = len(ps) == len(ys) == 1 and not options.classes and self.scale != "percent"
         harness = ("filtered_resps", "target", "filter") if not options.p else ("", "", "")
         flags = (
             dict.fromkeys(ps, "--p")
@@ -263,6 +265,8 @@ class ClassFeed(DealingFeed):
         self.weights = columns[-1]
 
     def score(self, row: int) -> Any:
+        if self.is_plain and (scored := self.score_as_written(row)) is not None:
+            return scored
         y_pred, y_true = self.forecast_at(row), self.outcome(row)
         if y_pred is not None and y_true is not None:
             y_true, weight = self.reader.truth(y_true, y_pred), self.weight_at(row)
@@ -275,10 +279,32 @@ class ClassFeed(DealingFeed):
         self.in_range += y_pred is not None
         return tracker
 
+    def score_as_written(self, row: int) -> Any:
+        """The usual record needs no converting. None leaves any other to the general path."""
+        cell, label = feed.cell_at(self.p_columns[0], row), feed.cell_at(self.y_columns[0], row)
+        tracker = self.group(row).member
+        if tracker is None:
+            return None
+        if type(cell) is dict and type(label) is str and self.scale is None:
+            if not (label in cell and cell.keys() <= tracker.classes.rows.keys()):
+                return None
+        elif type(cell) is not list or type(label) is not int:
+            return None
+        elif self.scale is not None:
+            if set(map(type, cell)) != {float}:
+                return None
+            cell = softmax(cell)
+        try:
+            tracker.score(label, cell, self.weight_at(row), self.when, None)
+        except BadValueError:
+            return None
+        self.in_range += 1
+        return tracker
+
     def freeze(self, row: int) -> Any:
         if (y_pred := self.forecast_at(row)) is None:
             return None
-        forecast = Forecast(0.0, self.weight_at(row))
+        forecast = new_forecast(0.0, self.weight_at(row))
         forecast.details = self.reader.checked(y_pred)
         return forecast
 

@@ -2,7 +2,7 @@ cimport cython
 from stepprobe_stream.core cimport values
 from stepprobe_stream.reading.records cimport feed
 from stepprobe_stream.reading.records.feed cimport Feed
-from stepprobe_stream.traces.parser cimport OpenTrace, TraceParser
+from stepprobe_stream.traces.parser cimport OpenTrace, TraceParser, TraceScorer
 
 cdef object ABSENT
 cdef frozenset EVENTS
@@ -14,6 +14,7 @@ cdef class TraceFeed(Feed):
     cdef bint is_strict
     cdef bint is_from_harness(self, Py_ssize_t row) except -1
     cdef problem_at(self, Py_ssize_t row, bint is_needed)
+    @cython.locals(tracker=TraceScorer, cells=list)
     cdef take_row(self, Py_ssize_t row)
     @cython.locals(trace=OpenTrace, traces=list, ignored=list)
     cdef take_event(self, str event, key, Py_ssize_t row)

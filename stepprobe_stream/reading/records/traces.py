@@ -94,6 +94,8 @@ class TraceFeed(Feed):
         if not self.id_names:
             return None
         cells = [feed.cell_at(column, row) for column in self.id_parts]
+        if len(cells) == 1 and (name := values.cell_name(cells[0], "a problem's id")) is not None:
+            return name
         if cells[0] is ABSENT and not self.options.id and self.is_from_harness(row):
             task, document = feed.cell_at(self.harness_parts[1], row), self.harness_parts[0][row]
             cells = [document] if task is ABSENT else [task, document]
