@@ -16,6 +16,7 @@ DIRECTIVES = {
     "embedsignature": True,
     "embedsignature.format": "clinic",
 }
+INLINING = ["-finline-limit=4000"]  # for the kernel, whose many small methods are one loop
 
 
 class AllOrNone(build_ext):
@@ -43,7 +44,7 @@ class AllOrNone(build_ext):
 
 def extension(declarations):
     name, source = ".".join(declarations.with_suffix("").parts), declarations.with_suffix(".py")
-    flags = ["-O3", "-g0", "-fno-wrapv", *["-finline-limit=2000"] * (source.stem == "sums")]
+    flags = ["-O3", "-g0", "-fno-wrapv", *INLINING * (source.stem == "sums")]
     return Extension(name, [source.as_posix()], extra_compile_args=flags * (os.name == "posix"))
 
 

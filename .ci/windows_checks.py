@@ -31,6 +31,7 @@ assert b"simulated" in run("demo")
 assert run("forecasts", "--json", stdin=gzip.compress(records(0, 2000)))["n"] == 2000
 assert run("traces", "--json", stdin=b'{"steps": [1, 0]}\n')["avg_ffs"] == 1
 assert b"Too early" in run("compare", "--p", "a", "--p", "b", stdin=b"a,b,chose_a\r\n.5,.6,1\r\n")
+assert run("multiclass", "--json", stdin=b'{"probabilities": [1, 0], "label": 0}\n')["brier"] == 0
 LOG.write_bytes(records(0, 3))
 assert run("forecasts", str(LOG), "--state", "state", "--jobs", "2", "--json")["n"] == 3
 LOG.write_bytes(records(0, 5))

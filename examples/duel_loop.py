@@ -1,6 +1,7 @@
 """An active-learning duel loop on a river model: flagged as overconfident, fixed, and better.
 
-Answers come late and out of order. The listener is simulated. Run it with: python examples/duel_loop.py
+Answers come late and out of order. The listener is simulated.
+Run it with: python examples/duel_loop.py
 """
 
 import math

@@ -18,22 +18,21 @@ from stepprobe_stream import RunComparison, Step, TraceTracker, judge_steps
 
 WEIGHTS_PER_SCALE = 64
 OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-VERBS = {"+": "add", "-": "subtract", "*": "multiply by"}
 EQUATION = re.compile(r"(-?\d+) *([-+*]) *(-?\d+) *= *(-?\d+)")
 
 
 def make_problem(rng):
     """The right steps of a random chain of operations, each as (left, sign, right, result)."""
     steps, left = [], rng.randint(2, 9)
-    for _ in range(3):
+    for _ in range(2):
         sign = rng.choice("+-" if left > 9 else "+*")
-        right = rng.randint(2, 4 if sign == "*" else 9)
+        right = rng.randint(2, 3 if sign == "*" else 5)
         steps.append((left, sign, right, left := OPERATIONS[sign](left, right)))
     return steps
 
 
 def question(problem):
-    moves = ", then ".join(f"{VERBS[sign]} {right}" for _, sign, right, _ in problem)
+    moves = ", then ".join(f"{sign} {right}" for _, sign, right, _ in problem)
     return f"Start with {problem[0][0]}, then {moves}.\n"
 
 
@@ -98,7 +97,7 @@ def solve(traces, problem, tokens):
 
 def compare(original, rounded, most_problems):
     """Each of the two turns a prompt and a number of lines into tokens."""
-    rng, runs = random.Random(0), RunComparison(margin=0.1)
+    rng, runs = random.Random(0), RunComparison(margin=0.05)
     examples = "".join(worked_example(make_problem(rng)) for _ in range(4))
     traces = {"original": TraceTracker(), "quantized": TraceTracker()}
     for number in range(most_problems):

@@ -35,6 +35,11 @@ def test_it_fits_any_80_column_terminal(output):
     assert output.isascii()
 
 
+def test_the_fix_lowers_the_log_loss_and_clears_the_verdict(output):
+    assert figures(output, "recalibrated")[0] < figures(output, "as it was")[0]
+    assert re.search(r"as it was .* overconfident\n  recalibrated .* no evidence", output)
+
+
 def test_it_is_the_same_every_time(output):
     assert printed() == output
 

@@ -14,7 +14,13 @@ import pytest
 from support import run
 
 import stepprobe_stream
-from stepprobe_stream import Comparison, ForecastTracker, MulticlassTracker, RunComparison, TraceTracker
+from stepprobe_stream import (
+    Comparison,
+    ForecastTracker,
+    MulticlassTracker,
+    RunComparison,
+    TraceTracker,
+)
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -56,7 +56,7 @@ def test_the_worked_examples_in_the_prompt_pass_the_judge():
     for _ in range(50):
         problem = generation.make_problem(rng)
         lines = generation.worked_example(problem).splitlines()[1:-2]
-        assert list(map(generation.error_in, lines, problem)) == [None] * 3
+        assert list(map(generation.error_in, lines, problem)) == [None] * 2
 
 
 def test_streamed_tokens_become_a_scored_trace():

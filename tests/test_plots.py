@@ -6,14 +6,25 @@ from itertools import combinations
 from pathlib import Path
 
 import matplotlib
+import oracle
 import pytest
 from matplotlib import pyplot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from stepprobe_stream import Comparison, ForecastTracker, GroupBy, StepprobeError, TraceTracker
+from stepprobe_stream import (
+    Comparison,
+    ForecastTracker,
+    GroupBy,
+    MulticlassTracker,
+    RunComparison,
+    StepprobeError,
+    TraceTracker,
+)
 from stepprobe_stream.views import plots
 from stepprobe_stream.views.history import History
+from stepprobe_stream.views.live.frame import Progress, frame
+from stepprobe_stream.views.live.lines import UNICODE, Space
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")  # a lost glyph, a collapsed layout
 
@@ -39,7 +50,17 @@ def pair(tracker, rng):
     tracker.update(rng.random() < 0.7, 0.7, rng.random())
 
 
+def choice(tracker, rng):
+    tracker.update(*oracle.random_classes(rng))
+
+
+def problem(runs, rng):
+    runs.baseline(id := rng.getrandbits(60), oracle.random_trace(rng))
+    runs.candidate(id, oracle.random_trace(rng))
+
+
 ADD = {ForecastTracker: duel, TraceTracker: trace, Comparison: pair}
+ADD |= {MulticlassTracker: choice, RunComparison: problem}
 
 
 def simulated(kind, n, names=None, **settings):
@@ -70,6 +91,42 @@ def test_reliability_draws_all_forecasts_and_the_checks_with_intervals_and_count
         assert curve.get_xydata().tolist() == [[b.predicted, b.observed] for b in bins]
         assert [tuple(bar[:, 1]) for bar in bars.get_segments()] == [b.interval for b in bins]
     assert words(ax)[1:] == [str(b.n) for b in report.bins + report.check_bins]
+
+
+def test_rare_events_get_log_odds_axes_and_a_lone_forecast_stays_off_the_line(ax):
+    duels = ForecastTracker(bins=8, binning="log")
+    duels.update_many([1] * 11 + [0] * 9990, [0.9] + [0.0005, 0.005] * 5000)
+    plots.plot_reliability(duels.report(), ax=ax)
+    assert (ax.get_xscale(), ax.get_yscale()) == ("logit", "logit")
+    assert list(ax.lines[1].get_xdata()) == pytest.approx([0.0005, 0.005])
+
+
+def test_the_difference_by_depth_has_its_band(ax):
+    report, _ = simulated(RunComparison, 100)
+    plots.plot_difference(report, ax=ax)
+    assert tuple(ax.lines[0].get_ydata()) == report.clean_difference_curve
+    edges = set(ax.collections[0].get_paths()[0].vertices[:, 1])
+    assert edges == {end for interval in report.clean_difference_intervals for end in interval}
+
+
+def test_times_give_a_date_axis(ax):
+    duels, history = ForecastTracker(), History()
+    for day in range(30):
+        duels.update(day % 2, 0.5, time=86_400 * (20_000 + day))
+        history.add(duels.report())
+    plots.plot_history(history, ax=ax)
+    assert (ax.get_xlabel(), ax.lines[0].get_xdata()[-1]) == ("Time (UTC)", 20_029)
+
+
+@pytest.mark.parametrize("kind", [MulticlassTracker, RunComparison])
+@pytest.mark.parametrize(("n", "names"), [(0, None), (1, None), (60, None), (30, NAMES[:4])])
+def test_classes_and_runs_have_a_figure_and_a_live_frame(kind, n, names, tmp_path):
+    report, history = simulated(kind, n, names)
+    plots.save_figure(report, tmp_path / "figure.svg", history)
+    assert "<svg" in (tmp_path / "figure.svg").read_text()
+    for width, height in [(79, 21), (30, 6), (200, 50)]:
+        lines = frame(report, history, Progress(n, None, None), Space(width, height, UNICODE))
+        assert 0 < len(lines) <= height
 
 
 def test_many_bins_get_a_histogram_in_place_of_numbers(ax):

@@ -73,7 +73,7 @@ def _show_the_fix() -> None:
             unfixed.update(duel.chose_a, p)
             fixed.update(duel.chose_a, q)
         elif duels.hint == "overconfident":
-            _say(f"After {duels.n} duels: {sentences.verdict(duels.report())}")
+            _say(f"{sentences.verdict(duels.report())}, after {duels.n} duels")
             duels.reset_alarms()
     rows = [
         [name, figure(each.log_loss), figure(each.ece), each.hint or "no evidence"]

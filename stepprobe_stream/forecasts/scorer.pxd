@@ -7,6 +7,8 @@ from stepprobe_stream.forecasts.sums cimport Bins, Calibration, ForecastSums
 from stepprobe_stream.inference cimport Evidence
 
 cdef double NAN
+cdef object ONE
+cdef tuple OUTCOMES
 cdef int BLOCK, IN_LINE, PASSED, UNWATCHED, BRIER, LOG_LOSS, SKILL, ECE, VERDICT
 
 @cython.final
@@ -81,6 +83,7 @@ cdef class ForecastScorer(BinaryScorer):
     @cython.final
     cdef record(self, double y, double p, double weight, bint is_check, Py_ssize_t slot, double when)
     @cython.final
+    @cython.locals(halves=int)
     cdef add(self, double y, double p, double weight, bint is_check, Py_ssize_t slot, double when)
     @cython.final
     @cython.locals(forecast=Forecast)

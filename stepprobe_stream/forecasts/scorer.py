@@ -17,6 +17,8 @@ from stepprobe_stream.inference import Evidence
 
 DEFAULT_PROVENANCE = "duel"
 NAN = float("nan")
+ONE: Any = 1.0  # the default weight, known by its identity
+OUTCOMES = (0.0, 0.5, 1.0)  # so that a window's items share them
 BLOCK = 64
 IN_LINE, PASSED, UNWATCHED = 0, 1, 2
 BRIER, LOG_LOSS, SKILL, ECE, VERDICT = 0, 1, 2, 3, 4
@@ -71,7 +73,7 @@ class Dealer(Ordered):
         return self.guard.idle and not self.is_timed and when != when
 
     def deal(self, forecast: Forecast, id: Any, when: float) -> None:
-        forecast.name(id, values.identifier(id, "id"), self)
+        forecast.name(id, id if type(id) is int else values.identifier(id, "id"), self)
         if self.is_bare(when):
             self.join(forecast)
         else:
@@ -84,7 +86,8 @@ class Dealer(Ordered):
         forecast.number = self.dealt
         self.dealt += 1
         self.line.append(forecast)
-        self.advance(False)
+        if len(self.line) > self.front + 1:
+            self.advance(False)
 
     def answer(self, forecast: Forecast, y: float) -> None:
         self.in_flight.remove(forecast)
@@ -200,13 +203,14 @@ class ForecastScorer(BinaryScorer):
         random_check: Any = False,
         provenance: str = "duel",
         *,
-        weight: Any = 1.0,
+        weight: Any = ONE,
         time: Any = None,
     ) -> None:
         """Score one forecast: `y_true` is true, false or 0.5 for a tie, `y_pred` a probability."""
         p = chance_of_true(y_pred) if type(y_pred) is dict else values.probability(y_pred, "y_pred")
-        y, is_check = values.outcome(y_true, "y_true"), values.flag(random_check, "random_check")
-        amount = values.weight(weight, "weight")
+        y = values.outcome(y_true, "y_true")
+        is_check = random_check is not False and values.flag(random_check, "random_check")
+        amount = 1.0 if weight is ONE else values.weight(weight, "weight")
         when = NAN if time is None else values.moment(time, "time")
         if p == p:
             self.record(y, p, amount, is_check, self.slot_of(provenance), when)
@@ -221,14 +225,14 @@ class ForecastScorer(BinaryScorer):
         random_check: Any = False,
         provenance: str = "duel",
         *,
-        weight: Any = 1.0,
+        weight: Any = ONE,
         time: Any = None,
     ) -> None:
         """Freeze a forecast and its tags under `id`, until `resolve` or `cancel`."""
         is_dict = type(y_pred) is dict and len(y_pred) > 0
         p = chance_of_true(y_pred) if is_dict else values.probability(y_pred, "y_pred")
-        is_check = values.flag(random_check, "random_check")
-        amount = values.weight(weight, "weight")
+        is_check = random_check is not False and values.flag(random_check, "random_check")
+        amount = 1.0 if weight is ONE else values.weight(weight, "weight")
         self.hold(
             id,
             p,
@@ -242,7 +246,7 @@ class ForecastScorer(BinaryScorer):
         """Score the forecast frozen under `id`, and return its own losses."""
         y = values.outcome(y_true, "y_true")
         when = NAN if time is None else values.moment(time, "time")
-        p = self.release(values.identifier(id, "id"), y, when)
+        p = self.release(id if type(id) is int else values.identifier(id, "id"), y, when)
         return Losses(p, sums.brier_of(y, p), 0.0 - math.log(sums.likelihood_of(y, p)))
 
     @property
@@ -300,7 +304,10 @@ class ForecastScorer(BinaryScorer):
     ) -> None:
         self.sums.add(y, p, weight, is_check, slot)
         if self.recent is not None:
-            self.recent.push((y, p, is_check, weight), when)
+            halves = int(2.0 * y)
+            self.recent.push(
+                (OUTCOMES[halves], p, is_check, ONE if weight == 1.0 else weight), when
+            )
 
     def hold(
         self, id: Any, p: float, weight: float, is_check: bool, provenance: Any, when: float

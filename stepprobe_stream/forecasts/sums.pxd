@@ -80,6 +80,7 @@ cdef class ForecastSums:
     cdef readonly dict provenances
     cdef readonly double spread, squared_noise
     cdef readonly Histogram histogram
+    @cython.locals(bin=Py_ssize_t, bucket=Py_ssize_t)
     cpdef void add(
         self, double y, double p, double weight, bint is_check, Py_ssize_t slot
     ) noexcept nogil

@@ -67,6 +67,7 @@ class Axis:
     def bin_of(self, p: float) -> int:
         at = int(p * 1024.0)
         bin = self.guesses[at]
+        bin += p >= self.uppers[bin]  # without a branch, which would now and then be mispredicted
         while p >= self.uppers[bin]:
             bin += 1
         return bin
@@ -274,7 +275,11 @@ class ForecastSums:
         self.spread = self.squared_noise = 0.0
 
     def add(self, y: float, p: float, weight: float, is_check: bool, slot: int) -> None:
-        self.add_at(self.overall.bins.axis.bin_of(p), bucket_of(p), y, p, weight, slot)
+        bin, bucket = self.overall.bins.axis.bin_of(p), bucket_of(p)
+        if weight == 1.0:  # the same call, but the compiler can leave out the products
+            self.add_at(bin, bucket, y, p, 1.0, slot)
+        else:
+            self.add_at(bin, bucket, y, p, weight, slot)
         if is_check:
             self.checks.add(y, p, weight, 0)
 
@@ -303,7 +308,7 @@ class ForecastSums:
                     row = first + k
                     y, p, weight = ys[row], ps[row], weights[row * weight_step]
                     slot = int(slots[row * slot_step])
-                    if weight == 1.0:  # the same call, but the compiler can leave out the products
+                    if weight == 1.0:
                         self.add_at(bins[k], buckets[k], y, p, 1.0, slot)
                     else:
                         self.add_at(bins[k], buckets[k], y, p, weight, slot)

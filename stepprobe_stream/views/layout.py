@@ -47,7 +47,7 @@ def chance(p: float) -> str:
 def span(interval: Interval | None, digits: int = 3) -> str:
     if interval is None:
         return ""
-    if max(map(abs, interval)) < 10**-digits:
+    if max(map(abs, interval)) < 2 * 10**-digits:
         return f"[{figure(interval[0], digits)}, {figure(interval[1], digits)}]"
     return f"[{interval[0]:.{digits}f}, {interval[1]:.{digits}f}]"
 

@@ -112,9 +112,11 @@ def _score_rows(report: TraceReport) -> list[list[str]]:
         ("accuracy vs baseline", report.accuracy_delta, report.n_graded),
         ("FFS vs baseline", report.ffs_delta, failed),
     ]
-    return rows + [
-        score_row(*row) for row in optional[: 1 if report.paired else None] if row[1] is not None
-    ]
+    is_own_baseline = report.baseline_n == report.n_problems and not (
+        report.accuracy_delta or report.ffs_delta
+    )
+    shown = optional[:1] if report.paired or is_own_baseline else optional
+    return rows + [score_row(*row) for row in shown if row[1] is not None]
 
 
 def _depth_sections(report: TraceReport) -> Iterator[Section]:

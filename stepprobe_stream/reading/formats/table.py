@@ -39,6 +39,7 @@ class TableParser:
             {_word(name.encode(errors="replace")) for name in names if name not in schema.supplied}
             for names in schema.headers
         ]
+        self.telling_words = {max(words, key=len, default=b"") for words in self.header_words}
         self.quick = None  # it makes no Python object for each cell, but takes long to import
         if is_large and find_spec("pyarrow"):
             self.quick = imported("reading.formats.arrow:PlainRows")(schema, header)
@@ -54,7 +55,9 @@ class TableParser:
             return
         lines = text.decode(errors="surrogateescape").removesuffix("\n").split("\n")
         folded = text.translate(FOLDED)
-        has_header = any(all(word in folded for word in words) for words in self.header_words)
+        has_header = any(word in folded for word in self.telling_words) and any(
+            all(word in folded for word in words) for words in self.header_words
+        )
         rows = one_per_line(lines, self.delimiter) if is_utf8(text) else None
         if rows is None or has_header or not are_regular(rows, len(self.names)):
             yield from self._row_by_row(text, lines, rows, line, is_last, has_header)

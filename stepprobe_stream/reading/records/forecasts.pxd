@@ -18,6 +18,7 @@ cdef class DealingFeed(Feed):
     @cython.final
     cdef double weight_at(self, Py_ssize_t row) except -1
     @cython.final
+    @cython.locals(p=double)
     cdef double chance_at(self, list column, Py_ssize_t row, str name) except -1
     @cython.final
     cdef double truth_at(self, Py_ssize_t row) except -1
@@ -30,7 +31,8 @@ cdef class DealingFeed(Feed):
 cdef class ForecastFeed(DealingFeed):
     cdef str p_name, check_name, provenance_name
     cdef list checks, provenances
-    cdef object last_cell, last_provenance
+    cdef dict spelled
+    cdef ForecastScorer alone
     @cython.locals(p=double, y=double, weight=double, is_check=bint, tracker=ForecastScorer)
     cdef score(self, Py_ssize_t row)
     @cython.locals(p=double, is_check=bint, tracker=ForecastScorer, forecast=Forecast)

@@ -72,9 +72,15 @@ class DealingFeed(Feed):
         )
 
     def chance_at(self, column: Any, row: int, name: str) -> float:
+        if column is not None and type(cell := column[row]) is float and self.scale is None:
+            p = cell
+            if 0.0 < p < 1.0:
+                return p
         return values.cell_probability(feed.needed(column, row, name, "--p"), name, self.scale)
 
     def truth_at(self, row: int) -> float:
+        if self.ys is not None and self.labels is None and isinstance(self.ys[row], bool):
+            return 1.0 * (self.ys[row] is True)
         return values.cell_outcome(
             feed.needed(self.ys, row, self.y_name, "--outcome"), self.y_name, self.labels
         )
@@ -123,7 +129,8 @@ class ForecastFeed(DealingFeed):
         schema = self.binary_schema(options.p or (USUAL["p"],), more)
         self.p_name, _, self.check_name, self.provenance_name, _ = schema.names
         self.want(schema, (self.provenance_name,), (*options.p, *options.outcome))
-        self.last_cell, self.last_provenance = ABSENT, DEFAULT_PROVENANCE
+        self.alone = None if self.by else accumulator
+        self.spelled: dict[Any, str] = {}  # each provenance as written, to as counted
 
     def bind(self, batch: Batch, columns: list[Any]) -> None:
         self.ps = as_numbers(columns[0])
@@ -132,9 +139,11 @@ class ForecastFeed(DealingFeed):
     def score(self, row: int) -> Any:
         p, y = self.chance_at(self.ps, row, self.p_name), self.truth_at(row)
         is_check = self.check_at(row)
-        provenance = self.provenance_of(feed.cell_at(self.provenances, row))
+        provenance = self.provenance_of(
+            ABSENT if self.provenances is None else self.provenances[row]
+        )
         weight = self.weight_at(row) if p == p and y == y else 1.0
-        tracker = self.member(row)
+        tracker = self.member(row) if self.alone is None else self.alone
         if p != p or y != y:
             tracker.unscored += 1
         else:
@@ -161,12 +170,14 @@ class ForecastFeed(DealingFeed):
         return self.checks is not None and values.cell_flag(self.checks[row], self.check_name)
 
     def provenance_of(self, cell: Any) -> str:
-        if cell is not self.last_cell:  # the decoders give one object for each spelling
-            self.last_provenance = (
-                values.cell_keyword(cell, self.provenance_name) or DEFAULT_PROVENANCE
-            )
-            self.last_cell = cell
-        return self.last_provenance
+        if cell is ABSENT:
+            return DEFAULT_PROVENANCE
+        name = self.spelled.get(cell) if type(cell) is str else None
+        if name is None:
+            name = values.cell_keyword(cell, self.provenance_name) or DEFAULT_PROVENANCE
+            if type(cell) is str and len(self.spelled) < 100:
+                self.spelled[cell] = name
+        return name
 
     def group_value(self, cell: Any, field: str) -> str | None:
         is_provenance = field == self.provenance_name

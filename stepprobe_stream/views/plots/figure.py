@@ -15,6 +15,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 from stepprobe_stream.core.errors import BadValueError, shown
 from stepprobe_stream.core.reports import Report
 from stepprobe_stream.core.state.file import write_atomically
+from stepprobe_stream.group_report import key_parts
 from stepprobe_stream.kinds import imported
 from stepprobe_stream.views.history import History
 from stepprobe_stream.views.plots import axes
@@ -165,4 +166,5 @@ def _drawable(text: str) -> str:
 
 def _caption(series: Series) -> str:
     words = _drawable(tables_of(series.report).caption(series.report))
-    return words if series.key in (None, ("unknown", "unknown")) else f"{series.label}\n{words}"
+    is_nameless = series.key is None or {*key_parts(series.key)} <= {"unknown", "none"}
+    return words if is_nameless else f"{series.label}\n{words}"
