@@ -3,17 +3,7 @@
 import sys
 
 import inputs
-from measuring import (
-    OURS,
-    PEERS,
-    command,
-    duration,
-    heading,
-    medians,
-    peak_megabytes,
-    race,
-    row,
-)
+from measuring import OURS, PEERS, command, duration, heading, medians, peak_megabytes, race, row
 
 LINES = 2_000_000
 

@@ -116,10 +116,7 @@ def test_rare_events_match_their_vector():
 
 @pytest.mark.parametrize(
     ("times", "interval", "log_evidence"),
-    [
-        (1, (0, 0.677146053744), -0.096702718),
-        (25, (0.174391924347, 0.309358075653), 48.011948902),
-    ],
+    [(1, (0, 0.677146053744), -0.096702718), (25, (0.174391924347, 0.309358075653), 48.011948902)],
 )
 def test_reports_match_their_vectors(times, interval, log_evidence):
     report = report_of(YS * times, PS * times)

@@ -108,7 +108,7 @@ def test_every_way_to_write_a_record_gives_one_report(tmp_path):
         (["--classes", ",".join(NAMES)], lambda y, p: {"label": NAMES[y], "probabilities": p}),
         (["--scale", "logit"], lambda y, p: {"label": y, "probabilities": list(np.log(p) + 7)}),
         (["--p", "r.*.p"], lambda y, p: {"label": str(y), "r": [{"p": each} for each in p]}),
-        (columns, lambda y, p: {"label": NAMES[y], **dict(zip(NAMES, p, strict=True))}),
+        (columns, lambda y, p: {"label": NAMES[y].title(), **dict(zip(NAMES, p, strict=True))}),
         (marks, lambda y, p: {"probabilities": p, **{f"y{at}": at == y for at in range(3)}}),
     ]:
         result = run("multiclass", "--json", *options, stdin=lines(record(*row) for row in rows))

@@ -111,8 +111,7 @@ def test_any_schedule_equals_one_pass(seed, tmp_path):
 
 @pytest.mark.skipif(not shutil.which("logrotate"), reason="logrotate is not installed")
 @pytest.mark.parametrize(
-    "rules",
-    ["create", "copytruncate", "create\ncompress", "copytruncate\ncompress\ndelaycompress"],
+    "rules", ["create", "copytruncate", "create\ncompress", "copytruncate\ncompress\ndelaycompress"]
 )
 def test_the_real_logrotate(rules, tmp_path):
     log = tmp_path / "mon.jsonl"

@@ -72,6 +72,11 @@ def test_a_forecast_with_an_absurd_time_holds_up_no_expiry():
     assert duels.pending == 4
 
 
+def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds():
+    result = run("forecasts", "--time", "at", stdin=b"p_a,chose_a,at\n0.5,1,46024.42\n")
+    assert (result.status, "day number" in result.err) == (2, True)
+
+
 def test_without_times_the_clock_moves_the_window_and_expires():
     brief = timedelta(seconds=0.05)
     duels = ForecastTracker(window=brief, expire_after=brief)

@@ -137,82 +137,35 @@ def _add_options(command: argparse.ArgumentParser, name: str) -> None:
 
     many = _whole(limits.WHOLE_NUMBER)
     share = _checked(float, lambda value: 0 <= value <= 1, "from 0 to 1")
+    # fmt: off
     add(usual, "f", "--p", "FIELD...", "the probability (default p_a); a.b reaches into objects")
-    add(
-        usual,
-        "m",
-        "--p",
-        "FIELD...",
-        "a list or an object (default probabilities); or repeat it for each class",
-    )
+    add(usual, "m", "--p", "FIELD...",
+        "a list or an object (default probabilities); or repeat it for each class")
     add(usual, "c", "--p", "FIELD...", "a probability; give it twice, once for each forecaster")
     add(usual, "fc", "--outcome", "FIELD", "what happened (default chose_a)")
-    add(
-        usual,
-        "m",
-        "--outcome",
-        "FIELD...",
-        "the class that happened (default label); or repeat it for each class",
-    )
-    add(
-        usual,
-        "t",
-        "--outcome",
-        "FIELD",
-        "whether the final answer was right (default is_correct_final)",
-    )
+    add(usual, "m", "--outcome", "FIELD...",
+        "the class that happened (default label); or repeat it for each class")
+    add(usual, "t", "--outcome", "FIELD",
+        "whether the final answer was right (default is_correct_final)")
     add(usual, "fmc", "--by", "FIELD...", "a report for each value, or for each file; repeatable")
     add(usual, "t", "--by", "FIELD...", "a report for each value (default model and quantization)")
-    add(
-        usual,
-        "tr",
-        "--baseline",
-        "VALUE",
-        "compare every other group with this quantization or --by value",
-    )
-    add(
-        usual,
-        "t",
-        "--id",
-        "FIELD...",
-        "the problem that a trace is of (default problem_id); repeatable",
-    )
-    add(
-        usual,
-        "fmtr",
-        "--fail-on",
-        "ALARM...",
-        f"stop with status 3 on {' or '.join(ALARMS.get(name, ()))}",
-        choices=ALARMS.get(name),
-    )
+    add(usual, "tr", "--baseline", "VALUE",
+        "compare every other group with this quantization or --by value")
+    add(usual, "t", "--id", "FIELD...",
+        "the problem that a trace is of (default problem_id); repeatable")
+    add(usual, "fmtr", "--fail-on", "ALARM...",
+        f"stop with status 3 on {' or '.join(ALARMS.get(name, ()))}", choices=ALARMS.get(name))
     add(usual, "fmtcr", "--json", "", "JSON Lines in place of tables")
     add(usual, "fmtcr", "--plot", "FILE", "a picture of the final report: .png, .svg or .pdf")
     add(usual, "fmtc", "--state", "FILE", "go on from this state if it exists, and keep it saved")
     add(usual, "r", "--save", "NEW_FILE", "keep the merge as a new state")
 
-    add(
-        fields,
-        "t",
-        "--p",
-        "FIELD...",
-        "a step's probability of being right, or a list of them (default p)",
-    )
-    add(
-        fields,
-        "fmtc",
-        "--scale",
-        "SCALE",
-        "how --p is written: percent, logit or logprob",
-        choices=values.SCALES,
-    )
-    add(
-        fields,
-        "m",
-        "--classes",
-        "A,B,C",
-        "the names of the classes, in order",
-        type=lambda text: text.split(","),
-    )
+    add(fields, "t", "--p", "FIELD...",
+        "a step's probability of being right, or a list of them (default p)")
+    add(fields, "fmtc", "--scale", "SCALE",
+        "how --p is written: percent, logit or logprob", choices=values.SCALES)
+    add(fields, "m", "--classes", "A,B,C",
+        "the names of the classes, in order", type=lambda text: text.split(","))
     add(fields, "ftc", "--positive", "VALUE...", "how a win, or a right step or answer, is written")
     add(fields, "ftc", "--negative", "VALUE...", "how a loss, or a wrong one, is written")
     add(fields, "fc", "--tie", "VALUE...", "how a tie is written")
@@ -223,119 +176,49 @@ def _add_options(command: argparse.ArgumentParser, name: str) -> None:
     add(fields, "f", "--provenance", "FIELD", "where a forecast came from (default provenance)")
 
     alpha = _checked(lambda text: values.error_level(float(text)), bool, "between 0 and 1")
-    add(
-        scores,
-        "fmtcr",
-        "--alpha",
-        "A",
-        "the chance that an interval ever misses (default 0.05)",
-        type=alpha,
-    )
+    add(scores, "fmtcr", "--alpha", "A",
+        "the chance that an interval ever misses (default 0.05)", type=alpha)
     add(scores, "fmtcr", "--fixed-sample", "", "narrower intervals, for one look at finished data")
-    add(
-        scores,
-        "fmt",
-        "--bins",
-        "N",
-        "reliability bins (default 5), or their edges: 0,0.01,0.1,1",
-        type=_bins,
-    )
-    add(
-        scores,
-        "fmt",
-        "--binning",
-        "STYLE",
-        "uniform, quantile or log",
-        choices=("uniform", "quantile", "log"),
-    )
-    add(
-        scores,
-        "fmt",
-        "--window",
-        "SIZE",
-        "also score the last N records, or the last 90s, 15m, 1h or 7d",
-        type=_window,
-    )
+    add(scores, "fmt", "--bins", "N",
+        "reliability bins (default 5), or their edges: 0,0.01,0.1,1", type=_bins)
+    add(scores, "fmt", "--binning", "STYLE",
+        "uniform, quantile or log", choices=("uniform", "quantile", "log"))
+    add(scores, "fmt", "--window", "SIZE",
+        "also score the last N records, or the last 90s, 15m, 1h or 7d", type=_window)
     add(scores, "fm", "--drift", "", "watch for a miscalibration that begins late")
     add(scores, "fmr", "--reset-alarms", "", "start the evidence afresh, as after a fix")
-    add(
-        scores,
-        "fmc",
-        "--patience",
-        "N",
+    add(scores, "fmc", "--patience", "N",
         "how many forecasts an unanswered one holds up (default 200)",
-        type=_whole(limits.IN_FLIGHT),
-    )
-    add(
-        scores,
-        "fmtc",
-        "--expire-after",
-        "TIME",
+        type=_whole(limits.IN_FLIGHT))
+    add(scores, "fmtc", "--expire-after", "TIME",
         "drop what is unanswered or idle this long, such as 2d",
-        type=_checked(_duration, bool, "a duration such as 2d"),
-    )
-    add(
-        scores,
-        "t",
-        "--samples",
-        "K",
-        "traces of each problem; adds pass@k",
-        type=_whole(limits.SAMPLES),
-    )
+        type=_checked(_duration, bool, "a duration such as 2d"))
+    add(scores, "t", "--samples", "K",
+        "traces of each problem; adds pass@k", type=_whole(limits.SAMPLES))
     add(scores, "tr", "--margin", "M", "runs within this difference are equivalent", type=share)
-    add(
-        scores,
-        "tr",
-        "--threshold",
-        "T",
-        "a step whose p is under this is flagged (default 0.5)",
-        type=share,
-    )
+    add(scores, "tr", "--threshold", "T",
+        "a step whose p is under this is flagged (default 0.5)", type=share)
     add(scores, "tr", "--max-depth", "N", "shorten the curves", type=many)
 
     encoding = _checked(text_encoding, bool, "a text encoding such as cp1252")
     add(reading, "fmtc", "--follow", "", "keep reading files as they grow, rotate and appear")
-    add(
-        reading,
-        "fmtc",
-        "--format",
-        "NAME",
-        f"if the content does not settle it: {', '.join(FORMATS)}",
-        choices=FORMATS,
-    )
+    add(reading, "fmtc", "--format", "NAME",
+        f"if the content does not settle it: {', '.join(FORMATS)}", choices=FORMATS)
     add(reading, "fmtc", "--encoding", "NAME", "of the text (default utf-8)", type=encoding)
     add(reading, "fmtc", "--strict", "", "stop at the first bad record")
-    add(
-        reading,
-        "fmtc",
-        "--jobs",
-        "N",
-        "processes (default: all cores, if it pays)",
-        type=_whole(limits.JOBS),
-    )
+    add(reading, "fmtc", "--jobs", "N",
+        "processes (default: all cores, if it pays)", type=_whole(limits.JOBS))
     add(reading, "fmtc", "--scheduler", "ADDRESS", "share files among a Dask cluster's workers")
 
     seconds = _checked(float, lambda value: 0 < value < math.inf, "more than 0")
     address = _checked(_address, lambda address: 0 < address[1] < 65536, "a port, or HOST:PORT")
     add(output, "fmtcr", "--keys", "A,B", "compute and print only these report keys")
-    add(
-        output,
-        "fmtcr",
-        "--table",
-        "STYLE",
-        "a row for each group: markdown, csv or latex",
-        choices=("markdown", "csv", "latex"),
-    )
+    add(output, "fmtcr", "--table", "STYLE",
+        "a row for each group: markdown, csv or latex", choices=("markdown", "csv", "latex"))
     add(output, "fmtc", "--every", "N", "also report after each N records", type=many)
     add(output, "fmtc", "--interval", "SECONDS", "also report this often", type=seconds)
-    add(
-        output,
-        "fmtc",
-        "--prometheus",
-        "[HOST:]PORT",
-        "serve /metrics, on 127.0.0.1 unless told",
-        type=address,
-    )
+    add(output, "fmtc", "--prometheus", "[HOST:]PORT",
+        "serve /metrics, on 127.0.0.1 unless told", type=address)
     add(output, "fmtcr", "--tensorboard", "DIR", "write scalars at each report")
     add(output, "fmtc", "--tee", "", "copy the input to stdout; reports go to stderr")
     add(output, "fmtcr", "--quiet", "", "no live view")
@@ -347,3 +230,4 @@ def _add_options(command: argparse.ArgumentParser, name: str) -> None:
     add(batch, "t", "--fp16-ffs", "DEPTH", "the baseline of ffs_delta", type=depth)
     add(batch, "t", "--model", "NAME", "overrides the records' model")
     add(batch, "t", "--quant", "NAME", "overrides the records' quantization")
+    # fmt: on

@@ -38,6 +38,7 @@ TRUTH_WORDS = {
     for word in words.split()
     for spelling in (word, word.title(), word.upper())
 }
+YES_WORDS, NO_WORDS = [[word for word in TRUTH_WORDS if TRUTH_WORDS[word] == y] for y in (1, 0)]
 MOST_WEIGHT = 1e100  # so that no sum of squares can overflow
 DAY = 86_400.0
 NUMBER_TYPES: set[type] = set()  # numpy's, as they are met

@@ -92,6 +92,7 @@ cdef class ForecastSums:
         ys='double *', ps='double *', weights='double *', checks='double *', slots='double *',
         bins='int[256]', watched='int[256]', buckets='int[256]',
         y=double, p=double, weight=double, weight_step=bint, check_step=bint, slot_step=bint,
+        is_plain=bint,
         rows=Py_ssize_t, first=Py_ssize_t, k=Py_ssize_t, row=Py_ssize_t, slot=Py_ssize_t,
     )
     cpdef add_rows(self, tuple columns, Bins evidence)

@@ -70,7 +70,7 @@ class Axis:
         bin += p >= self.uppers[bin]  # without a branch, which would now and then be mispredicted
         while p >= self.uppers[bin]:
             bin += 1
-        return bin
+        return bin  # type: ignore[no-any-return]
 
 
 class Bins:
@@ -296,6 +296,8 @@ class ForecastSums:
         weights, weight_step = values.doubles(columns[2]), len(columns[2]) > 1
         checks, check_step = values.doubles(columns[3]), len(columns[3]) > 1
         slots, slot_step = values.doubles(columns[4]), len(columns[4]) > 1
+        is_plain = not (weight_step or check_step or slot_step or rows == 0)
+        is_plain = is_plain and weights[0] == 1.0 and checks[0] == slots[0] == 0.0
         bins, watched, buckets = [0] * 256, [0] * 256, [0] * 256
         with cython.nogil:
             for first in range(0, rows, 256):
@@ -304,14 +306,15 @@ class ForecastSums:
                     p = ps[first + k]
                     bins[k], buckets[k] = self.overall.bins.axis.bin_of(p), bucket_of(p)
                     watched[k] = evidence.axis.bin_of(p)
-                for k in range(min(256, rows - first)):
+                for k in range(min(256, rows - first) * is_plain):
+                    y, p = ys[first + k], ps[first + k]
+                    self.add_at(bins[k], buckets[k], y, p, 1.0, 0)
+                    evidence.count_at(watched[k], y, p)
+                for k in range(min(256, rows - first) * (not is_plain)):
                     row = first + k
                     y, p, weight = ys[row], ps[row], weights[row * weight_step]
                     slot = int(slots[row * slot_step])
-                    if weight == 1.0:
-                        self.add_at(bins[k], buckets[k], y, p, 1.0, slot)
-                    else:
-                        self.add_at(bins[k], buckets[k], y, p, weight, slot)
+                    self.add_at(bins[k], buckets[k], y, p, weight, slot)
                     evidence.count_at(watched[k], y, p)
                     if checks[row * check_step] != 0.0:
                         self.checks.add(y, p, weight, 0)

@@ -156,7 +156,9 @@ class Pairing:
         self.changes: dict[int, list[float]] = {}  # by depth: in the sum, its squares, and nonzeros
 
     def update(self) -> "Pairing":
-        completed, met, samples = [], [], self.runs[0].samples
+        completed: list[Any] = []
+        met: list[Any] = []
+        samples = self.runs[0].samples
         for run, (done, seen) in zip(self.runs, self.places, strict=True):
             # At first, the candidate's own problems are all that a single baseline can share.
             if run is self.runs[-1] or self.places[-1][1] or len(self.runs) > 2:

@@ -80,7 +80,7 @@ def laid_out(header: list[str], rows: list[list[Any]], style: str | None) -> str
 
 def _cell(value: Any, escape: Any) -> str:
     if value is None or isinstance(value, float):
-        return figure(value, 4)
+        return figure(value, 4) if abs(value or 0) < 1e6 else f"{value:.0f}"
     if isinstance(value, (tuple, list)):
         return f"[{', '.join(_cell(item, escape) for item in value)}]"
     if isinstance(value, (dict, msgspec.Struct)):

@@ -112,10 +112,7 @@ def _score_rows(report: TraceReport) -> list[list[str]]:
         ("accuracy vs baseline", report.accuracy_delta, report.n_graded),
         ("FFS vs baseline", report.ffs_delta, failed),
     ]
-    is_own_baseline = report.baseline_n == report.n_problems and not (
-        report.accuracy_delta or report.ffs_delta
-    )
-    shown = optional[:1] if report.paired or is_own_baseline else optional
+    shown = optional if _has_bare_deltas(report) else optional[:1]
     return rows + [score_row(*row) for row in shown if row[1] is not None]
 
 
@@ -155,10 +152,16 @@ def _window_summary(scores: TraceWindow) -> dict[str, str]:
     }
 
 
+def _has_bare_deltas(report: TraceReport) -> bool:
+    """Not where there is pairing, nor for the baseline itself."""
+    differs = report.accuracy_delta or report.ffs_delta or report.baseline_n != report.n_problems
+    return report.paired is None and bool(differs)
+
+
 def summary(report: TraceReport) -> dict[str, str]:
     """This report's row in a table of groups. A column that is blank throughout is left out."""
     tokens, accuracy, ffs = report.avg_token_count, report.accuracy_delta, report.ffs_delta
-    accuracy, ffs = (None, None) if report.paired else (accuracy, ffs)
+    accuracy, ffs = (accuracy, ffs) if _has_bare_deltas(report) else (None, None)
     steps, found, scores = report.step_calibration, report.first_error, _window_summary(report)
     if report.n_graded and not report.n_labelled:
         scores |= dict.fromkeys(["failure rate", "FFS (n)", "ECR (n)"], "")

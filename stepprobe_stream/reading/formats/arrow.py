@@ -7,6 +7,7 @@ from stepprobe_stream.core import limits
 from stepprobe_stream.core.errors import InputError
 from stepprobe_stream.core.extras import require
 from stepprobe_stream.core.fields import Route
+from stepprobe_stream.core.values import NO_WORDS, YES_WORDS
 from stepprobe_stream.reading.formats.batch import Batch, Header, Schema, is_utf8
 from stepprobe_stream.reading.formats.columns import count_lines, dig_column
 
@@ -120,23 +121,32 @@ class PlainRows:
 
         self.header, self.routes, self.read = header, schema.routes_in(header[1]), csv.read_csv
         types = dict.fromkeys(_keys(self.routes), pa.dictionary(pa.int32(), pa.string()))
+        flags: dict[str, Any] = {}
         for name, route in zip(schema.names, self.routes, strict=True):
-            if route and name in schema.numbers and self.routes.count(route) == 1:
-                types[route[0]] = pa.float64()
+            if route and self.routes.count(route) == 1:
+                types |= {route[0]: pa.float64()} if name in schema.numbers else {}
+                flags |= {route[0]: pa.bool_()} if name in schema.flags else {}
         # A blank row or another header then fails as a number, and so is not taken.
         self.can_tell = pa.float64() in types.values()
         self.options = (
             csv.ReadOptions(column_names=header[1], use_threads=False),
             csv.ParseOptions(delimiter=header[0], ignore_empty_lines=False),
-            csv.ConvertOptions(column_types=types, include_columns=[*types], null_values=[]),
         )
+        words = {"true_values": YES_WORDS, "false_values": NO_WORDS, "null_values": []}
+        self.conversions = [  # the quicker one is given up at the first cell that it cannot take
+            csv.ConvertOptions(column_types=each, include_columns=[*types], **words)
+            for each in (types | flags, types)
+        ]
 
     def batch(self, text: bytes, line: int) -> Batch | None:
         if not (self.can_tell and b'"' not in text and text.endswith(b"\n") and is_utf8(text)):
             return None
         try:
-            tables = self.read(pa.BufferReader(text), *self.options).to_batches()
+            tables = self.read(
+                pa.BufferReader(text), *self.options, self.conversions[0]
+            ).to_batches()
         except pa.ArrowException:  # a signal ends its work this way too
+            del self.conversions[:-1]
             return None
         if len(tables) != 1 or tables[0].num_rows != count_lines(text)[0]:
             return None

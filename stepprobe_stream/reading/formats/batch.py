@@ -28,6 +28,7 @@ class Schema(Struct, frozen=True):
     step_names: tuple[str, ...] = ()  # the keys of a step's index, label, p and error type
     numbers: tuple[str, ...] = ()  # fields that hold a number in every record
     categories: tuple[str, ...] = ()  # fields likely to hold the same few names throughout
+    flags: tuple[str, ...] = ()  # fields where the usual words for yes and no have that meaning
     supplied: tuple[str, ...] = ()  # fields that the input's path gives
 
     def lacks(self, name: str, columns: Sequence[str]) -> bool:

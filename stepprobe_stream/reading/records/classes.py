@@ -109,10 +109,10 @@ class ClassCells:
                 )
             return self.classes[outcome]
         name = str(outcome)
-        if (
-            name not in forecast and name.endswith(".0") and name[:-2] in forecast
-        ):  # as pandas writes
-            return name[:-2]
+        if name not in forecast:  # it may be in another letter case, or 1.0 as pandas writes 1
+            plain = name.casefold().removesuffix(".0")
+            alike = [known for known in self.classes or forecast if str(known).casefold() == plain]
+            name = alike[0] if len(alike) == 1 else name
         if self.classes and name not in self.classes:
             rule = f"one of the classes {listed(self.classes)}; name them with --classes"
             raise BadOutcomeError(f"the label is {shown(outcome)}, not {rule}", "", "")

@@ -123,7 +123,10 @@ class Feed:
                     raise BadValueError(self.problems[self.row])
                 if self.time_name is not None:
                     cell = needed(self.times, self.row, self.time_name, "--time")
+                    is_first = self.when != self.when
                     self.when = values.cell_moment(cell, self.time_name)
+                    if is_first and isinstance(cell, str):
+                        self.refuse_day_number()
                 scored = self.take_row(self.row)
                 self.row += 1
                 if self.countdowns is not None and scored is not None:
@@ -132,6 +135,14 @@ class Feed:
         except BadValueError as error:
             return error
         return None
+
+    def refuse_day_number(self) -> None:
+        """A spreadsheet counts days, and its years 2000 to 2100 would pass for one day of 1970."""
+        if 36_526 <= self.when < 73_051 and not self.accumulator.clock.times_given:
+            raise LimitError(
+                f"{self.time_name} is {self.when:g}, which looks like a spreadsheet's day number; "
+                "save the dates as ISO 8601 text"
+            )
 
     def group(self, row: int) -> Group:
         if not self.by:

@@ -102,6 +102,7 @@ class DealingFeed(Feed):
             checks=checks | {y: lambda cell: values.cell_outcome(cell, "", self.labels)},
             named=tuple(given.values()),
             numbers=p_names,
+            flags=("" if self.labels else y, names.get("check", "")),
             categories=(names.get("provenance", ""),),
         )
 

@@ -81,11 +81,7 @@ def traces(report: TraceReport, history: History, key: Any, space: Space) -> lis
         score_row("FFS, mean", report.avg_ffs, report.n_failed),
         score_row("ECR", report.ecr, report.ecr_n, report.ecr_interval),
     ]
-    lines = [
-        line(trace_tables.caption(report), BOLD),
-        *table_lines(score_table(report, rows)),
-        [],
-    ]
+    lines = [line(trace_tables.caption(report), BOLD), *table_lines(score_table(report, rows)), []]
     return lines + trace_charts({space.glyphs.dot: report}, lines, space)
 
 
