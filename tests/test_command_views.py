@@ -45,8 +45,8 @@ def test_a_long_run_draws_on_a_terminal_and_leaves_its_report(options, is_drawn)
         while select.select([terminal], [], [], 0)[0]:
             drawn += os.read(terminal, 65536)
     os.close(terminal)
-    assert (b"\x1b[" in drawn, b"Overall skill" in drawn) == (is_drawn, is_drawn)
-    assert b"Overall skill 0.250" in out
+    assert (b"\x1b[" in drawn, b"Verdict" in drawn) == (is_drawn, is_drawn)
+    assert b"Verdict" in out
     assert b"\x1b" not in out
 
 

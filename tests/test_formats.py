@@ -271,3 +271,13 @@ def test_a_folder_is_read_once_without_the_run_s_own_state(tmp_path):
         )
         assert (result.status, result.report["n"]) == (0, 3)
         assert "passed over 'notes.txt'" in result.err
+
+
+@pytest.mark.parametrize("odd", ["YES", "0.5", "", " no", "maybe"])
+def test_a_large_table_reads_as_it_does_on_a_pipe(odd, tmp_path):
+    rows = "".join(f"0.{at % 90 + 10},{at % 3 == 0},{at % 2},{'x' * 600}\n" for at in range(21_000))
+    table = f"p_a,chose_a,random_check,note\n{rows}0.5,{odd},0,\n{rows}".encode()
+    (tmp_path / "large.csv").write_bytes(table)
+    piped = run("forecasts", "--json", stdin=table).report
+    assert_holds(run("forecasts", tmp_path / "large.csv", "--json").report, piped)
+    assert piped["n"] + piped["unscored"] + piped["rejected"] == 42_001

@@ -86,9 +86,9 @@ def test_reliability_draws_all_forecasts_and_the_checks_with_intervals_and_count
     report, _ = simulated(ForecastTracker, 200)
     assert plots.plot_reliability(report, ax=ax) is ax
     for bins, curve, bars in zip(
-        [report.bins, report.check_bins], ax.lines[1:3], ax.collections, strict=True
+        [report.bins, report.check_bins], ax.collections[::2], ax.collections[1::2], strict=True
     ):
-        assert curve.get_xydata().tolist() == [[b.predicted, b.observed] for b in bins]
+        assert curve.get_offsets().tolist() == [[b.predicted, b.observed] for b in bins]
         assert [tuple(bar[:, 1]) for bar in bars.get_segments()] == [b.interval for b in bins]
     assert words(ax)[1:] == [str(b.n) for b in report.bins + report.check_bins]
 
