@@ -106,17 +106,15 @@ def kept(path: str) -> figure[Any]:
     return figure(lambda owner, _: get(owner))
 
 
-def reader_of(kind: Any, key: str) -> Reader:
-    return _reader_of(kind, key)
-
-
-@cache
-def _reader_of(kind: type, key: str) -> Reader:
+def _find_reader(kind: type, key: str) -> Reader:
     for base in kind.__mro__:
         for name in (key, f"_{key}"):  # the latter where the key's own name is taken
             if isinstance(found := vars(base).get(name), figure):
                 return found.compute
     return kept(key).compute
+
+
+reader_of: Callable[[type, str], Reader] = cache(_find_reader)
 
 
 @cache

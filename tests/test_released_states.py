@@ -74,6 +74,14 @@ def test_what_was_in_flight_goes_on():
     assert len(traces.open_traces) == expected("traces")["open"] > 0
 
 
+def test_format_2_opens_whole(tmp_path):
+    pickled = pickle.loads((FIXTURES / "v2.pickle").read_bytes())
+    for name, report in json.loads((FIXTURES / "v2.reports.json").read_text()).items():
+        pickled[name].save(tmp_path / name)
+        assert_holds(load(tmp_path / name).report().to_dict(), report)
+    assert (pickled["recalibrator"].n, pickled["multiclass"].resolve("late", "a").p) == (1, 0.75)
+
+
 def test_other_pickles():
     things = pickle.loads((FIXTURES / "v1.pickle").read_bytes())
     assert (things["brier"].get(), things["ece"].get(), things["losses"].p) == (1 / 16, 0.25, 0.75)

@@ -72,5 +72,6 @@ cdef class Ordered:
     cdef public bint is_timed
     @cython.locals(entry=Entry)
     cpdef double tick(self, double when) except? -1
+    cdef double timed(self, double when) except? -1
     cpdef double stamp(self, double when) except? -1
     cpdef refresh(self)

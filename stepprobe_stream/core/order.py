@@ -328,10 +328,13 @@ class Ordered:
             self.in_flight.expire(entry)
         return when
 
+    def timed(self, when: float) -> float:
+        """`tick`, unless no time is in use."""
+        return self.tick(when) if self.is_timed or when == when else when
+
     def stamp(self, when: float) -> float:
         """Tick, and return the time to count an entry's age from: NaN while a leap is in doubt."""
-        if self.is_timed or when == when:
-            when = self.tick(when)
+        when = self.timed(when)
         return when if self.clock.leap != self.clock.leap else NAN
 
     def refresh(self) -> None:

@@ -253,7 +253,7 @@ class ClassScorer(BinaryScorer):
         """Score the forecast frozen under `id`. The losses' `p` is that of what happened."""
         when = values.moment(time, "time")
         with self.guard:
-            when = self.tick(when) if self.is_timed or when == when else when
+            when = self.timed(when)
             forecast: Any = self.in_flight.get(values.identifier(id, "id"))
             self.score(y_true, forecast.details, forecast.weight, when, forecast)
             return Losses(self.classes.last.given, self.classes.last.brier, self.classes.last.loss)
@@ -309,8 +309,7 @@ class ClassScorer(BinaryScorer):
     ) -> None:
         if not self.classes.last.judge(ps, size, truth):
             raise not_a_distribution([ps[k] for k in range(size)])
-        if dealt is None and (self.is_timed or when == when):
-            when = self.tick(when)
+        when = self.timed(when) if dealt is None else when
         self.classes.offer(rows, size, 1, weight)
         self.classes.add(ps, rows, size, truth, weight)
         y, p = 1.0 * self.classes.last.is_right, self.classes.last.confidence
@@ -330,7 +329,7 @@ class ClassScorer(BinaryScorer):
             self.classes.add_state(summed[2])
             self.add_summed(summed[0], summed[1])
             for y, p, weight, brier, loss, when in rows:
-                when, n = self.tick(when) if self.is_timed or when == when else when, n + 1
+                when, n = self.timed(when), n + 1
                 if self.recent is not None:
                     self.recent.push((y, p, weight, brier, loss), when)
                 if self.alarm is not None and not self.sums.overall.weighted:

@@ -144,12 +144,12 @@ class Watching(Dealing):
 
     @figure
     def _miscalibrated(self, asked: Asked) -> bool:
-        evidence = Watching.log_evidence.compute(self, asked)  # type: ignore[union-attr]
+        evidence = self.figure_of("log_evidence", asked)
         return evidence is not None and evidence >= -math.log(asked.alpha)
 
     @figure
     def hint(self: Any, asked: Asked) -> str | None:
-        if not Watching._miscalibrated.compute(self, asked):  # type: ignore[attr-defined]
+        if not self.figure_of("miscalibrated", asked):
             return None
         hint = inference.hint_of(self.evidence.rows())
         return str(self.hints.get(hint, hint))

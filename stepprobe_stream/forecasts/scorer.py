@@ -295,7 +295,7 @@ class ForecastScorer(BinaryScorer):
             self.watch(y, p)
         else:
             with self.guard:
-                when = self.tick(when) if self.is_timed or when == when else when
+                when = self.timed(when)
                 self.add(y, p, weight, is_check, slot, when)
                 self.watch(y, p)
 
@@ -320,7 +320,7 @@ class ForecastScorer(BinaryScorer):
         if self.is_bare(when):
             return self.settle(key, y, when)
         with self.guard:
-            return self.settle(key, y, self.tick(when) if self.is_timed or when == when else when)
+            return self.settle(key, y, self.timed(when))
 
     def settle(self, key: Any, y: float, when: float) -> float:
         forecast = self.in_flight.get(key)
@@ -356,7 +356,7 @@ class ForecastScorer(BinaryScorer):
             p = ps[row]
             weight = weights[row * weight_step]
             when = whens[row * time_step]
-            when = self.tick(when) if self.is_timed or when == when else when
+            when = self.timed(when)
             if self.recent is not None:
                 self.recent.push((y, p, checks[row * check_step] != 0.0, weight), when)
             if self.alarm is not None and not self.sums.overall.weighted:

@@ -215,8 +215,7 @@ class TraceScorer(Ordered):
                     self.problems = self.new_problems()  # type: ignore[attr-defined]
                 self.problems.add(problem, summary, is_strict)
             self.counts.add_item(summary)
-            if self.is_timed or when == when:
-                when = self.tick(when)
+            when = self.timed(when)
             if self.recent is not None:
                 self.recent.push(summary, when)
 
@@ -316,7 +315,7 @@ class OpenTrace(Entry):
     ) -> None:
         with self.tracker.guard.mutex:
             summary = parser.summary(self.steps, cells)
-            when = self.tracker.tick(when) if self.tracker.is_timed or when == when else when
+            when = self.tracker.timed(when)
             self.check_open()
             self.tracker.add_summary(summary, self.problem, when, is_strict)
             self.tracker.in_flight.remove(self)
