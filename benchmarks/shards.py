@@ -25,7 +25,7 @@ def main():
         size = data.stat().st_size
         run = Run(empty, Options(), Observer())
         cursor = Cursor(Input(*[str(data)] * 4), Position(False), run.feed)
-        call = (Task.of("", run, cursor), 0, size, data.read_bytes()[-512:])
+        call = (Task.of(name, run, cursor), 0, size, data.read_bytes()[-512:])
         travelling = [len(pickle.dumps((score_span, call))), len(score_span(*call))]
         row(name, f"{size / 1e6:.0f} MB", *[f"{count / 1e3:,.1f} kB" for count in travelling])
 

@@ -42,6 +42,21 @@ def following():
     row(duration(statistics.median(delays[1:])), duration(max(delays[1:])), f"{idle:.2f}%")
 
 
+def growing_log():
+    """Memory while a large log gets a line ten times a second."""
+    log = inputs.FOLDER / "growing.jsonl"
+    log.write_bytes(inputs.forecasts(100_000).read_bytes())
+    with psutil.Popen([OURS, "forecasts", log, "--follow"], stdout=subprocess.DEVNULL) as process:
+        held = []
+        for _ in range(300):
+            with open(log, "a") as file:
+                print(json.dumps({"p_a": 0.5, "chose_a": True}), file=file)
+            time.sleep(0.1)
+            held.append(process.memory_info().rss / 1e6)
+        process.kill()
+    print(f"\nA followed log: {held[30]:.1f} MB after 30 changes, {held[-1]:.1f} MB after 300")
+
+
 def unanswered():
     heading("A fifth never answered", "Options", "2M events", "10M events")
     script = inputs.FOLDER / "events.py"
@@ -66,6 +81,7 @@ def pairing():
 
 def main():
     following()
+    growing_log()
     unanswered()
     pairing()
 

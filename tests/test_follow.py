@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import urllib.request
+import weakref
 
 import pytest
 import soak_follow
@@ -22,6 +23,7 @@ from stepprobe_stream import (
     TraceTracker,
 )
 from stepprobe_stream.integrations.prometheus import Collector
+from stepprobe_stream.reading.source import Source
 
 HOSTILE = ['a"b', "c\\d", "e\nf", "{g}", "é\x1b[2J", "", 1, "1"]
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -71,6 +73,13 @@ def test_files_are_read_as_they_appear_grow_and_rotate(tmp_path):
         reaches(5)
         result = running.end(signal.SIGTERM)
     assert (result.report["n"], result.report["rejected"]) == (5, 0)
+
+
+def test_a_finished_read_keeps_none_of_its_text(tmp_path):
+    append(tmp_path / "log", [forecast(0.5, 1)])
+    with Source(str(tmp_path / "log"), "utf-8") as source:
+        head = weakref.ref(source.head)
+    assert head() is None
 
 
 def test_a_followed_window_empties_by_the_clock(tmp_path):

@@ -372,14 +372,13 @@ def cell_moment(cell: Any, field: str) -> float:
     if isinstance(cell, date) and not isinstance(cell, datetime):
         cell = cell.isoformat()
     if isinstance(cell, str):
+        text = cell.strip().upper()
         try:
-            cell = float(cell)
+            is_date = "-" in text[1:] or "T" in text
+            cell = datetime.fromisoformat(text) if is_date else float(text)
         except ValueError:
-            try:
-                cell = datetime.fromisoformat(cell.strip().upper())
-            except ValueError:
-                rule = f"{field} must be an ISO 8601 time or epoch seconds"
-                raise BadValueError(f"{rule}, not {shown(cell)}") from None
+            rule = f"{field} must be an ISO 8601 time or epoch seconds"
+            raise BadValueError(f"{rule}, not {shown(cell)}") from None
     if cell is None:
         raise BadValueError(f"{field} is blank, so the record has no time")
     return moment(cell, field)

@@ -1,5 +1,6 @@
 """`--follow`: reads the inputs again whenever one of them, or a folder of theirs, has changed."""
 
+import gc
 import os
 import time
 from collections.abc import Sequence
@@ -27,6 +28,7 @@ def follow(run: Run, paths: Sequence[str | Input]) -> None:
                 for problem in run.problems() if not run.has_wrong_scale else ():
                     run.note(problem)
                 observer.on_change()
+                gc.collect(0)  # a slow log makes too few objects to set off a collection
             if not observer.wants_stop(is_quiet=True):
                 clock.catch_up()
         observer.on_progress()

@@ -29,7 +29,7 @@ SPAN_BYTES = 12 * limits.MIB
 GROUPED_BYTES = 256 * limits.MIB  # in place of those two: a piece sends back the sums of each group
 BACKED_UP = 32 * 1024  # a block this large was waiting for us
 RELAY_AFTER = 2 * limits.MIB
-RELAY_WORKERS = 2  # unless asked for: more would take a pipe past 40 MB
+RELAY_WORKERS = 2  # unless asked for: each adds about 12 MB to a pipe
 RELAY_GROUPS = 16  # with more, sending their sums back costs what the workers save
 SLOT = limits.MIB * 3 // 2
 FILLING_SECONDS = 0.05
@@ -108,7 +108,7 @@ class Scheduler:
 
     def release(self, source: Any) -> None:
         self.sources.discard(source)
-        source.file.close()
+        source.close()
 
     def share(self, cursor: Any, read_rest: Callable[[], None]) -> None:
         """Have an input counted, in its turn."""

@@ -53,7 +53,11 @@ class Source:
         return self
 
     def __exit__(self, *raised: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.file.close()
+        self._head = Head(iter(()))  # the old one refers back to this, so its text would linger
 
     @property
     def head(self) -> Head:

@@ -3,6 +3,7 @@
 It answers None to an event, an error or a record that runs on, and the piece is then read again.
 """
 
+import gc
 import os
 import threading
 from collections.abc import Callable
@@ -102,6 +103,7 @@ def _score_blocks(task: Task, blocks: Any, length: int, tail: bytes) -> bytes | 
 
 
 def _scored(task: Task, read: Callable[[Run], Shard | None]) -> bytes | None:
+    gc.collect(0)  # the last piece's run is a cycle, and too few objects to set off a collection
     template = task.kind(**task.settings)
     run = Run(GroupBy(template, task.by) if task.by else template, task.options, Collector())
     run.feed.refuses_events = run.feed.is_part = run.is_part = True
