@@ -4,6 +4,7 @@ The standard pool takes over a tenth of a typical run to import and start, as
 benchmarks/plumbing.py shows, and its workers outlive a parent that is killed.
 """
 
+import gc
 import os
 import pickle
 import select
@@ -127,6 +128,7 @@ def _serve(calls: int, answers: int) -> NoReturn:
     try:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_IGN)  # the parent decides
+        gc.freeze()  # collecting the parent's objects would copy their pages and close their files
         low, high = sorted([calls, answers])
         for first, last in [(3, low), (low + 1, high), (high + 1, os.sysconf("SC_OPEN_MAX"))]:
             os.closerange(first, last)
