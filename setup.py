@@ -16,7 +16,8 @@ DIRECTIVES = {
     "embedsignature": True,
     "embedsignature.format": "clinic",
 }
-INLINING = ["-finline-limit=4000"]  # for the kernel, whose many small methods are one loop
+# The binary kernel's many small methods are one loop, and the other's loops are very short.
+KERNEL_FLAGS = {"sums": ["-finline-limit=4000"], "classes": ["-funroll-loops"]}
 
 
 class AllOrNone(build_ext):
@@ -44,7 +45,7 @@ class AllOrNone(build_ext):
 
 def extension(declarations):
     name, source = ".".join(declarations.with_suffix("").parts), declarations.with_suffix(".py")
-    flags = ["-O3", "-g0", "-fno-wrapv", *INLINING * (source.stem == "sums")]
+    flags = ["-O3", "-g0", "-fno-wrapv", *KERNEL_FLAGS.get(source.stem, ())]
     return Extension(name, [source.as_posix()], extra_compile_args=flags * (os.name == "posix"))
 
 

@@ -37,6 +37,7 @@ class Forecast(Entry):
 
     def begin(self, p: float, weight: float) -> None:
         self.p, self.weight, self.y = p, weight, NAN
+        self.is_open, self.since = False, NAN  # until it is named
         self.is_check, self.slot, self.place, self.number = False, 0, IN_LINE, -1
         self.details: Any = None
 
