@@ -94,6 +94,7 @@ def test_fifty_kills_lose_nothing_and_count_nothing_twice(state, tmp_path):
                     process.wait(rng.uniform(0, 0.06))
                 except subprocess.TimeoutExpired:
                     process.kill()
+            assert process.returncode in (0, 1, -signal.SIGKILL)
             killed += process.returncode == -signal.SIGKILL
             counts.add(sum(member.n for _, member in load(state).items()) if state.exists() else 0)
     assert len(counts) > 2, "the kills should land at different points"
