@@ -16,8 +16,7 @@ DIRECTIVES = {
     "embedsignature": True,
     "embedsignature.format": "clinic",
 }
-# The binary kernel's many small methods are one loop, and the other's loops are very short.
-KERNEL_FLAGS = {"sums": ["-finline-limit=4000"], "classes": ["-funroll-loops"]}
+INLINING = ["-finline-limit=4000"]  # for the kernel, whose many small methods are one loop
 
 
 class AllOrNone(build_ext):
@@ -45,7 +44,7 @@ class AllOrNone(build_ext):
 
 def extension(declarations):
     name, source = ".".join(declarations.with_suffix("").parts), declarations.with_suffix(".py")
-    flags = ["-O3", "-g0", "-fno-wrapv", *KERNEL_FLAGS.get(source.stem, ())]
+    flags = ["-O3", "-g0", "-fno-wrapv", *INLINING * (source.stem == "sums")]
     return Extension(name, [source.as_posix()], extra_compile_args=flags * (os.name == "posix"))
 
 

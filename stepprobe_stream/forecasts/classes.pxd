@@ -17,8 +17,8 @@ cdef class OwnScores:
     cdef bint is_right
     cdef double scale, confidence, given, brier, loss
     @cython.locals(
-        total=double, squares=double, lowest=double, highest=double, p=double, q=double,
-        others=double, k=Py_ssize_t,
+        total=double, squares=double, lowest=double, highest=double, p=double, others=double,
+        k=Py_ssize_t,
     )
     cdef bint judge(self, double *ps, Py_ssize_t size, Py_ssize_t truth) noexcept nogil
 

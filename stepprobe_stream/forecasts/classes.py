@@ -60,13 +60,12 @@ class OwnScores:
 
     def judge(self, ps: Any, size: int, truth: int) -> bool:
         """False unless the probabilities sum to 1 within 0.02, and none is negative."""
-        total = lowest = highest = ps[size - 1] if size % 2 else 0.0
-        squares = total * total
-        for k in range(0, size - 1, 2):  # in pairs, which halves the wait for each running sum
-            p, q = ps[k], ps[k + 1]
-            total += p + q
-            squares += p * p + q * q
-            lowest, highest = min(min(p, q), lowest), max(max(p, q), highest)
+        total = squares = lowest = highest = 0.0
+        for k in range(size):
+            p = ps[k]
+            total += p
+            squares += p * p
+            lowest, highest = min(p, lowest), max(p, highest)
         if not (abs(total - 1.0) <= 0.02 + 1e-12 and lowest >= -1e-6):
             return False
         self.is_right = ps[truth] == highest
