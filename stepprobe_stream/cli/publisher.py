@@ -88,19 +88,25 @@ class Publisher:
             asked.baseline_ffs = None if self.has_ambiguous_ffs else self.options.fp16_ffs
         return asked
 
-    def report_of(self, member: Any, is_final: bool = False) -> Report:
+    def _asked_of_reports(self, is_final: bool) -> Asked:
         """Before the end, intervals are always those that may be watched."""
         asked = self.asked()
         if asked.fixed_sample and not is_final:
-            asked = msgspec.structs.replace(asked, fixed_sample=False)
-        report: Report = member.report_as(member.report_type, asked)
+            return msgspec.structs.replace(asked, fixed_sample=False)
+        return asked
+
+    def report_of(self, member: Any, is_final: bool = False) -> Report:
+        report: Report = member.report_as(member.report_type, self._asked_of_reports(is_final))
         return report
 
     def report(self, is_final: bool = False) -> Report:
         accumulator = self.accumulator
         if not isinstance(accumulator, GroupBy):
             return self.report_of(accumulator, is_final)
-        reports = {key: self.report_of(member, is_final) for key, member in accumulator.items()}
+        asked, reports = self._asked_of_reports(is_final), {}
+        for key, member in accumulator.items():
+            reports[key] = member.report_as(member.report_type, asked)
+            asked.found.clear()
         return GroupReport(accumulator.by, reports, accumulator.rejected)
 
     @property

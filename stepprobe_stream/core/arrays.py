@@ -55,7 +55,8 @@ def one_or_column(given: Any, name: str, kind: int, rows: int) -> Array:
         )
     if array.dtype != bool:
         array = array.astype(np.float64)  # a copy, so what is checked is what is counted
-        lowest, highest = (-6e10, time.time() + 86_400) if kind == MOMENTS else (0, 1e100)
+        times = limits.EARLIEST_TIME, time.time() + limits.SECONDS_AHEAD
+        lowest, highest = times if kind == MOMENTS else (0, limits.WEIGHT)
         is_good = (
             (array == 0) | (array == 1) if kind == FLAGS else (array >= lowest) & (array <= highest)
         )

@@ -2,7 +2,7 @@ cimport cython
 from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 from libc cimport math
 
-cdef double NAN, MOST_WEIGHT, DAY
+cdef double NAN, MOST_WEIGHT, EARLIEST_TIME, SECONDS_AHEAD, DAY
 cdef set NUMBER_TYPES, BOOL_TYPES
 cdef object MOST_WHOLE
 cdef dict TRUTH_WORDS, KEYWORDS

@@ -39,7 +39,11 @@ TRUTH_WORDS = {
     for spelling in (word, word.title(), word.upper())
 }
 YES_WORDS, NO_WORDS = [[word for word in TRUTH_WORDS if TRUTH_WORDS[word] == y] for y in (1, 0)]
-MOST_WEIGHT = 1e100  # so that no sum of squares can overflow
+MOST_WEIGHT, EARLIEST_TIME, SECONDS_AHEAD = (
+    limits.WEIGHT,
+    limits.EARLIEST_TIME,
+    limits.SECONDS_AHEAD,
+)
 DAY = 86_400.0
 NUMBER_TYPES: set[type] = set()  # numpy's, as they are met
 BOOL_TYPES: set[type] = set()
@@ -137,9 +141,9 @@ def moment(value: Any, name: str) -> float:
         seconds = float(value.astype("datetime64[us]").astype("int64")) / 1e6
     else:
         seconds = value if isinstance(value, float) else number(value, name)
-    if not seconds > -6e10:  # the year 1
+    if not seconds > EARLIEST_TIME:
         raise BadValueError(f"{name} must be a date or epoch seconds, not {shown(value)}")
-    if seconds > time.time() + DAY:
+    if seconds > time.time() + SECONDS_AHEAD:
         raise BadValueError(
             f"{name} is {shown(value)}, over a day ahead of the clock; a number must be in seconds"
         )

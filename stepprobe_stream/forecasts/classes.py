@@ -24,7 +24,7 @@ except ImportError:
     from stepprobe_stream.core import uncompiled as cython
 
 NAN = float("nan")
-FLOOR = 1e-12
+FLOOR = limits.LEAST_LIKELIHOOD
 FEW = 16  # classes whose numbers fit on the stack
 MOST_CLASSES = limits.NAMES
 

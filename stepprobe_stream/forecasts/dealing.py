@@ -133,6 +133,10 @@ class Watching(Dealing):
             self._restart_drift()
 
     @figure
+    def auc(self: Any, _: Asked) -> float | None:
+        return inference.roc_area(self.sums.histogram.store)
+
+    @figure
     def log_evidence(self: Any, asked: Asked) -> float | None:
         if (
             self.sums.overall.weighted

@@ -5,9 +5,8 @@ from datetime import timedelta
 from types import SimpleNamespace
 from typing import Any, ClassVar
 
-from stepprobe_stream import inference
 from stepprobe_stream.accumulator import DEFAULT_ALPHA
-from stepprobe_stream.core import values
+from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.reports import Interval, ratio
 from stepprobe_stream.core.state.schema import (
     CalibrationState,
@@ -32,7 +31,7 @@ from stepprobe_stream.forecasts.sums import Calibration
 from stepprobe_stream.groups import order_of
 from stepprobe_stream.kinds import imported
 
-MOST_LOSS = -math.log(1e-12)  # of a probability that was floored
+MOST_LOSS = -math.log(limits.LEAST_LIKELIHOOD)  # of a probability that was floored
 Item = tuple[float, float, float, float, float]  # top label right, its p, weight, Brier, log-loss
 
 
@@ -156,10 +155,6 @@ class MulticlassTracker(ClassScorer, ClassFigures, Watching):
     def classwise_ece(self, asked: Asked) -> float | None:
         errors = [row.ece for row in asked.once(_class_scores, self.classes) if row.ece is not None]
         return ratio(sum(errors), len(errors))
-
-    @figure
-    def auc(self, _: Asked) -> float | None:
-        return inference.roc_area(self.sums.histogram.store)
 
     @figure
     def window(self, asked: Asked) -> MulticlassWindow | None:

@@ -9,7 +9,7 @@ from stepprobe_stream.inference cimport Evidence
 cdef double NAN
 cdef object ONE
 cdef tuple OUTCOMES
-cdef int BLOCK, IN_LINE, PASSED, UNWATCHED, BRIER, LOG_LOSS, SKILL, ECE, VERDICT
+cdef int BLOCK, IN_LINE, PASSED, BRIER, LOG_LOSS, SKILL, ECE, VERDICT
 
 @cython.final
 cdef class Forecast(Entry):

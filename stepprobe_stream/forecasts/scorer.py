@@ -20,7 +20,7 @@ NAN = float("nan")
 ONE: Any = 1.0  # the default weight, known by its identity
 OUTCOMES = (0.0, 0.5, 1.0)  # so that a window's items share them
 BLOCK = 64
-IN_LINE, PASSED, UNWATCHED = 0, 1, 2
+IN_LINE, PASSED = 0, 1  # positions in `dealing.PLACES`
 BRIER, LOG_LOSS, SKILL, ECE, VERDICT = 0, 1, 2, 3, 4
 
 

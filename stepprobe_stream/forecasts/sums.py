@@ -23,7 +23,7 @@ try:
 except ImportError:
     from stepprobe_stream.core import uncompiled as cython
 
-FLOOR = 1e-12  # the least probability that log-loss charges for
+FLOOR = limits.LEAST_LIKELIHOOD
 
 # The histogram is 1,000 equal buckets, except that the ten at each end give way to buckets that
 # shrink by a constant factor toward 0 and 1, where rare events and sure models live.

@@ -125,10 +125,6 @@ class ForecastTracker(ForecastScorer, CheckFigures, Watching):
         return _as_skill(asked.mean(checks.brier_sum(0), checks.brier_squares, checks.count(0)))
 
     @figure
-    def auc(self, _: Asked) -> float | None:
-        return inference.roc_area(self.sums.histogram.store)
-
-    @figure
     def decomposition(self, _: Asked) -> Decomposition | None:
         brier, rate = self.overall.brier(0), self._mean_outcome()
         if brier is None or rate is None:

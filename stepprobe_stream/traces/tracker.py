@@ -209,7 +209,7 @@ class TraceTracker(TraceScorer, TraceFigures, Tracker):
         self.aborted += state.aborted
         self.in_flight.expired += state.expired
         if state.problems is not None:
-            self.problems = self.problems or Problems(1)
+            self.problems = self.problems or self.new_problems()
             self.problems.add_state(state.problems)
         for saved in state.open:
             trace = OpenTrace(restored_id(saved.id), self)
