@@ -28,6 +28,7 @@ class AllOrNone(build_ext):
             self.extensions,
             build_dir=self.build_temp,
             nthreads=self.parallel,
+            force=True,  # Cython misses some changes to another module's types, after an update
             compiler_directives=DIRECTIVES,
         )
         sources = {extension.name: extension.sources for extension in translated}

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 
 from stepprobe_stream.cli.signals import Signals
@@ -12,6 +13,7 @@ def main() -> int:
     gc.set_threshold(100_000)  # a batch is many small lists, none of them garbage yet
     atexit.register(gc.freeze)  # spares the exit a search of every imported module for garbage
 
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's idle threads would spin
     from stepprobe_stream.cli import arguments, status
     from stepprobe_stream.cli.console import Console, StdoutClosed
     from stepprobe_stream.core.errors import StepprobeError

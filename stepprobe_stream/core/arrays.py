@@ -115,11 +115,6 @@ def checked_rows(ys: Array, ps: Array, start: int, stop: int, name: str) -> tupl
     return y, p
 
 
-def decoded(given: Any, meanings: list[Any]) -> Any:
-    """A column that came as its distinct cells and a code for each row, with what they mean."""
-    return np.array(meanings).take(given[1]) if type(given) is tuple else given
-
-
 def probabilities(given: Any, name: str) -> Array:
     """A checked copy."""
     ps = column(given, name, PROBABILITIES)

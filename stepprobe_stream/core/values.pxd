@@ -1,5 +1,5 @@
 cimport cython
-from cpython.memoryview cimport PyMemoryView_GET_BUFFER
+from cpython.buffer cimport PyBuffer_Release, PyObject_GetBuffer
 from libc cimport math
 
 cdef double NAN, MOST_WEIGHT, EARLIEST_TIME, SECONDS_AHEAD, DAY

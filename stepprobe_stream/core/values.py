@@ -265,11 +265,13 @@ def zeros(size: int) -> "array[float]":
 
 def doubles(buffer: Any) -> Any:
     """Compiled, a bare pointer: the caller keeps `buffer` alive, and its indexes in bounds."""
-    view = memoryview(buffer).cast("B").cast("d") if len(buffer) else memoryview(b"")
     if cython.compiled:
-        return cython.cast(cython.p_double, PyMemoryView_GET_BUFFER(view).buf)  # type: ignore[name-defined]  # noqa: F821
+        view = cython.declare(Py_buffer)  # type: ignore[name-defined]  # noqa: F821
+        PyObject_GetBuffer(buffer, cython.address(view), 0)  # type: ignore[name-defined]  # noqa: F821
+        PyBuffer_Release(cython.address(view))  # type: ignore[name-defined]  # noqa: F821
+        return cython.cast(cython.p_double, view.buf)
     else:  # noqa: RET505 - so that the compiler drops it
-        return view
+        return memoryview(buffer).cast("B").cast("d") if len(buffer) else memoryview(b"")
 
 
 # Cells

@@ -313,11 +313,11 @@ class ClassScorer(BinaryScorer):
         self.classes.offer(rows, size, 1, weight)
         self.classes.add(ps, rows, size, truth, weight)
         y, p = 1.0 * self.classes.last.is_right, self.classes.last.confidence
-        self.sums.add(y, p, weight, False, 0)
+        self.sums.add(y, p, weight, False, 0, self.evidence if dealt is None else None)
         if self.recent is not None:
             self.recent.push((y, p, weight, self.classes.last.brier, self.classes.last.loss), when)
         if dealt is None:
-            self.watch(y, p)
+            self.watch_drift(y, p)
         else:
             dealt.p, dealt.details = p, None
             self.answer(dealt, y)

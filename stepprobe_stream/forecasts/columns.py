@@ -12,7 +12,7 @@ from stepprobe_stream.forecasts.binning import EVIDENCE_AXIS
 from stepprobe_stream.forecasts.scorer import DEFAULT_PROVENANCE, PairedScorer
 from stepprobe_stream.forecasts.sums import Bins, ForecastSums
 
-CHUNK = 1 << 15
+CHUNK = 16_000  # rows whose doubles stay under 128 KiB, from where malloc maps fresh pages
 
 
 def provenance_column(given: Any) -> tuple[list[str], Array | None]:

@@ -71,7 +71,7 @@ cdef class BinaryScorer(Dealer):
     @cython.final
     cdef Evidence weigh(self)
     @cython.final
-    cdef watch(self, double y, double p)
+    cdef inline int watch_drift(self, double y, double p) except -1
     cdef take(self, Forecast forecast)
 
 cdef class ForecastScorer(BinaryScorer):
@@ -81,10 +81,14 @@ cdef class ForecastScorer(BinaryScorer):
     @cython.final
     cdef Py_ssize_t slot_of(self, provenance) except -1
     @cython.final
-    cdef record(self, double y, double p, double weight, bint is_check, Py_ssize_t slot, double when)
+    cdef inline int record(
+        self, double y, double p, double weight, bint is_check, Py_ssize_t slot, double when
+    ) except -1
     @cython.final
-    @cython.locals(halves=int)
-    cdef add(self, double y, double p, double weight, bint is_check, Py_ssize_t slot, double when)
+    cdef inline int add(
+        self, double y, double p, double weight, bint is_check, Py_ssize_t slot, double when,
+        bint is_due,
+    ) except -1
     @cython.final
     @cython.locals(forecast=Forecast)
     cdef hold(self, id, double p, double weight, bint is_check, provenance, double when)
@@ -98,7 +102,10 @@ cdef class ForecastScorer(BinaryScorer):
         y=double, p=double, weight=double, when=double, given=Py_ssize_t, row=Py_ssize_t,
         weight_step=bint, check_step=bint, time_step=bint,
     )
-    cdef follow_rows(self, tuple columns, times, long long n, Py_ssize_t rows)
+    cdef follow_rows(self, tuple columns, times, long long n, Py_ssize_t rows, bint is_weighted)
+    @cython.final
+    @cython.locals(halves=int)
+    cdef remember(self, double y, double p, double weight, bint is_check, double when)
 
 cpdef double chance_of_true(dict by_class) except -1
 

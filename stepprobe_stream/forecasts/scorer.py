@@ -175,13 +175,13 @@ class BinaryScorer(Dealer):
     def weighed_evidence(self) -> float:
         return self.weigh().log_evidence()
 
-    def watch(self, y: float, p: float) -> None:
-        self.evidence.count(y, p)
+    def watch_drift(self, y: float, p: float) -> None:
         if self.alarm is not None and not self.sums.overall.weighted:
             self.alarm.add(y, p, self.sums.overall.count(0))
 
     def take(self, forecast: Forecast) -> None:
-        self.watch(forecast.y, forecast.p)
+        self.evidence.count(forecast.y, forecast.p)
+        self.watch_drift(forecast.y, forecast.p)
 
     def add_summed(self, state: Any, evidence: BinsState) -> None:
         self.sums.check_room(state.provenances)
@@ -292,23 +292,31 @@ class ForecastScorer(BinaryScorer):
         self, y: float, p: float, weight: float, is_check: bool, slot: int, when: float
     ) -> None:
         if self.is_bare(when):
-            self.add(y, p, weight, is_check, slot, when)
-            self.watch(y, p)
+            self.add(y, p, weight, is_check, slot, when, True)
         else:
             with self.guard:
-                when = self.timed(when)
-                self.add(y, p, weight, is_check, slot, when)
-                self.watch(y, p)
+                self.add(y, p, weight, is_check, slot, self.timed(when), True)
 
     def add(
-        self, y: float, p: float, weight: float, is_check: bool, slot: int, when: float
+        self,
+        y: float,
+        p: float,
+        weight: float,
+        is_check: bool,
+        slot: int,
+        when: float,
+        is_due: bool,
     ) -> None:
-        self.sums.add(y, p, weight, is_check, slot)
+        """The alarms see it now if it `is_due`, and otherwise in its turn."""
+        self.sums.add(y, p, weight, is_check, slot, self.evidence if is_due else None)
+        if is_due:
+            self.watch_drift(y, p)
         if self.recent is not None:
-            halves = int(2.0 * y)
-            self.recent.push(
-                (OUTCOMES[halves], p, is_check, ONE if weight == 1.0 else weight), when
-            )
+            self.remember(y, p, weight, is_check, when)
+
+    def remember(self, y: float, p: float, weight: float, is_check: bool, when: float) -> None:
+        halves = int(2.0 * y)
+        self.recent.push((OUTCOMES[halves], p, is_check, ONE if weight == 1.0 else weight), when)
 
     def hold(
         self, id: Any, p: float, weight: float, is_check: bool, provenance: Any, when: float
@@ -325,7 +333,7 @@ class ForecastScorer(BinaryScorer):
 
     def settle(self, key: Any, y: float, when: float) -> float:
         forecast = self.in_flight.get(key)
-        self.add(y, forecast.p, forecast.weight, forecast.is_check, forecast.slot, when)
+        self.add(y, forecast.p, forecast.weight, forecast.is_check, forecast.slot, when, False)
         self.answer(forecast, y)
         return forecast.p  # type: ignore[no-any-return]
 
@@ -333,6 +341,7 @@ class ForecastScorer(BinaryScorer):
         """Take checked rows. Where they are `summed` already, only the last need be given."""
         with self.guard:
             n = self.sums.overall.count(0) + rows - len(columns[1])
+            was_weighted = self.sums.overall.weighted > 0
             if summed is None:
                 self.sums.add_rows(columns, self.evidence)
             else:
@@ -343,9 +352,11 @@ class ForecastScorer(BinaryScorer):
                 or self.is_timed
                 or times[0] == times[0]
             ):
-                self.follow_rows(columns, times, n, rows)
+                self.follow_rows(columns, times, n, rows, was_weighted)
 
-    def follow_rows(self, columns: tuple[Any, ...], times: Any, n: int, rows: int) -> None:
+    def follow_rows(
+        self, columns: tuple[Any, ...], times: Any, n: int, rows: int, is_weighted: bool
+    ) -> None:
         ys, ps, given = values.doubles(columns[0]), values.doubles(columns[1]), len(columns[1])
         weights, weight_step = values.doubles(columns[2]), len(columns[2]) > 1
         checks, check_step = values.doubles(columns[3]), len(columns[3]) > 1
@@ -353,14 +364,11 @@ class ForecastScorer(BinaryScorer):
         if self.recent is not None and rows > given:
             self.recent.skip(rows - given)
         for row in range(given):
-            y = ys[row]
-            p = ps[row]
-            weight = weights[row * weight_step]
-            when = whens[row * time_step]
-            when = self.timed(when)
+            y, p, weight = ys[row], ps[row], weights[row * weight_step]
+            when, is_weighted = self.timed(whens[row * time_step]), is_weighted or weight != 1.0
             if self.recent is not None:
-                self.recent.push((y, p, checks[row * check_step] != 0.0, weight), when)
-            if self.alarm is not None and not self.sums.overall.weighted:
+                self.remember(y, p, weight, checks[row * check_step] != 0.0, when)
+            if self.alarm is not None and not is_weighted:
                 self.alarm.add(y, p, n + row + 1)
 
 

@@ -7,7 +7,9 @@ cdef Py_ssize_t TAIL_BUCKETS, BUCKETS
 
 cpdef double brier_of(double y, double p) noexcept nogil
 cpdef double likelihood_of(double y, double p) noexcept nogil
-@cython.locals(thousandth=Py_ssize_t, depth=Py_ssize_t)
+cdef double *onward(double *sums, Py_ssize_t at) noexcept nogil
+cdef Py_ssize_t thousandths_in(double p) noexcept nogil
+@cython.locals(depth=Py_ssize_t)
 cdef Py_ssize_t bucket_of(double p) noexcept nogil
 
 @cython.final
@@ -15,9 +17,9 @@ cdef class Axis:
     cdef readonly tuple edges
     cdef readonly Py_ssize_t size
     cdef object store
-    cdef double *uppers
-    cdef unsigned short[1025] guesses
-    @cython.locals(at=Py_ssize_t, bin=Py_ssize_t)
+    cdef double *bounds
+    cdef unsigned short[1001] guesses
+    @cython.locals(bin=Py_ssize_t)
     cdef Py_ssize_t bin_of(self, double p) noexcept nogil
 
 @cython.final
@@ -26,7 +28,6 @@ cdef class Bins:
     cdef object store
     cdef double *sums
     cpdef void add(self, double y, double p, double weight) noexcept nogil
-    @cython.locals(at=Py_ssize_t)
     cdef void add_at(self, Py_ssize_t bin, double y, double p, double weight) noexcept nogil
     cdef void count(self, double y, double p) noexcept nogil
     cdef void count_at(self, Py_ssize_t bin, double y, double p) noexcept nogil
@@ -50,10 +51,9 @@ cdef class Calibration:
     cpdef reserve(self, Py_ssize_t slots)
     cpdef void add(self, double y, double p, double weight, Py_ssize_t slot) noexcept nogil
     @cython.locals(brier=double, likelihood=double)
-    cdef void add_at(
+    cdef inline void add_at(
         self, Py_ssize_t bin, double y, double p, double weight, Py_ssize_t slot
     ) noexcept nogil
-    @cython.locals(at=Py_ssize_t, product=double)
     cdef void score(
         self, Py_ssize_t slot, double n, double weight, double brier, double likelihood
     ) noexcept nogil
@@ -81,18 +81,18 @@ cdef class ForecastSums:
     cdef readonly double spread, squared_noise
     cdef readonly Histogram histogram
     @cython.locals(bin=Py_ssize_t, bucket=Py_ssize_t)
-    cpdef void add(
-        self, double y, double p, double weight, bint is_check, Py_ssize_t slot
+    cdef void add(
+        self, double y, double p, double weight, bint is_check, Py_ssize_t slot, Bins evidence
     ) noexcept nogil
     @cython.locals(noise=double)
-    cdef void add_at(
+    cdef inline void add_at(
         self, Py_ssize_t bin, Py_ssize_t bucket, double y, double p, double weight, Py_ssize_t slot
     ) noexcept nogil
     @cython.locals(
         ys='double *', ps='double *', weights='double *', checks='double *', slots='double *',
-        bins='int[256]', watched='int[256]', buckets='int[256]',
+        bins='int[256]', watched='int[256]', buckets='int[256]', checked='int[256]',
         y=double, p=double, weight=double, weight_step=bint, check_step=bint, slot_step=bint,
-        is_plain=bint,
+        is_even=bint, is_bare=bint, size=Py_ssize_t, found=Py_ssize_t,
         rows=Py_ssize_t, first=Py_ssize_t, k=Py_ssize_t, row=Py_ssize_t, slot=Py_ssize_t,
     )
     cpdef add_rows(self, tuple columns, Bins evidence)

@@ -46,10 +46,21 @@ def likelihood_of(y: float, p: float) -> float:
     return max(y * p + (1.0 - y) * (1.0 - p), FLOOR)
 
 
+def onward(sums: Any, at: int) -> Any:
+    """The sums from `at` on. Given one pointer, the compiler adds to two neighbours at once."""
+    if cython.compiled:
+        return sums + at
+    else:  # noqa: RET505 - so that the compiler drops it
+        return sums[at:]
+
+
+def thousandths_in(p: float) -> int:
+    return int(p * 1000.0 + 1e-9)  # the product may fall a hair short
+
+
 def bucket_of(p: float) -> int:
     if TAIL <= p < 1.0 - TAIL:
-        thousandth = int(p * 1000.0 + 1e-9)
-        return thousandth - 10 + TAIL_BUCKETS
+        return thousandths_in(p) - 10 + TAIL_BUCKETS
     depth = int(math.log(TAIL / max(min(p, 1.0 - p), 1e-300)) * BUCKETS_PER_LOG)
     depth = min(depth, TAIL_BUCKETS - 1)
     return TAIL_BUCKETS - 1 - depth if p < 0.5 else BUCKETS - TAIL_BUCKETS + depth
@@ -60,17 +71,16 @@ class Axis:
 
     def __init__(self, edges: tuple[float, ...]) -> None:
         self.edges, self.size = edges, len(edges) - 1
-        self.store = array("d", [*edges[1 : self.size], 2.0])
-        self.uppers = values.doubles(self.store)
-        self.guesses = [bisect_right(self.store, k / 1024.0) for k in range(1025)]
+        self.store = array("d", [*edges[: self.size], 2.0])
+        self.bounds = values.doubles(self.store)
+        self.guesses = [bisect_right(self.store, k / 1000.0) - 1 for k in range(1001)]
 
     def bin_of(self, p: float) -> int:
-        at = int(p * 1024.0)
-        bin = self.guesses[at]
-        bin += p >= self.uppers[bin]  # without a branch, which would now and then be mispredicted
-        while p >= self.uppers[bin]:
-            bin += 1
-        return bin  # type: ignore[no-any-return]
+        """The usual edges are whole thousandths, so the guess is nearly always right."""
+        bin = self.guesses[thousandths_in(p)]
+        while (p < self.bounds[bin]) | (p >= self.bounds[bin + 1]):
+            bin += -1 if p < self.bounds[bin] else 1
+        return bin
 
 
 class Bins:
@@ -85,21 +95,22 @@ class Bins:
         self.add_at(self.axis.bin_of(p), y, p, weight)
 
     def add_at(self, bin: int, y: float, p: float, weight: float) -> None:
-        at = 5 * bin
-        self.sums[at] += 1.0
-        self.sums[at + 1] += weight
-        self.sums[at + 2] += weight * p
-        self.sums[at + 3] += weight * y
-        self.sums[at + 4] += weight * (y - p) * (y - p)
+        row = onward(self.sums, 5 * bin)
+        row[0] += 1.0
+        row[1] += weight
+        row[2] += weight * p
+        row[3] += weight * y
+        row[4] += weight * (y - p) * (y - p)
 
     def count(self, y: float, p: float) -> None:
         self.count_at(self.axis.bin_of(p), y, p)
 
     def count_at(self, bin: int, y: float, p: float) -> None:
         """For the evidence, which needs only the count and the sums of p and y."""
-        self.sums[5 * bin] += 1.0
-        self.sums[5 * bin + 2] += p
-        self.sums[5 * bin + 3] += y
+        row = onward(self.sums, 5 * bin)
+        row[0] += 1.0
+        row[2] += p
+        row[3] += y
 
     def rows(self) -> list[tuple[float, float, float, float, float]]:
         return [
@@ -159,6 +170,7 @@ class Calibration:
         self.add_at(self.bins.axis.bin_of(p), y, p, weight, slot)
 
     def add_at(self, bin: int, y: float, p: float, weight: float, slot: int) -> None:
+        self.bins.add_at(bin, y, p, weight)
         brier, likelihood = brier_of(y, p), likelihood_of(y, p)
         if y == 0.5:
             self.ties += 1
@@ -178,20 +190,18 @@ class Calibration:
         self.score(0, 1.0, weight, weight * brier, likelihood)
         if slot:
             self.score(slot, 1.0, weight, weight * brier, likelihood)
-        self.bins.add_at(bin, y, p, weight)
         self.brier_squares += brier * brier
         self.squared_weights += weight * weight
 
     def score(self, slot: int, n: float, weight: float, brier: float, likelihood: float) -> None:
-        at = 5 * slot
-        self.scores[at] += n
-        self.scores[at + 1] += weight
-        self.scores[at + 2] += brier
-        product = self.scores[at + 4] * likelihood
-        if product < 1e-140:  # two such products can still be multiplied in a merge
-            self.scores[at + 3] -= math.log(product)
-            product = 1.0
-        self.scores[at + 4] = product
+        row = onward(self.scores, 5 * slot)
+        row[0] += n
+        row[1] += weight
+        row[2] += brier
+        row[4] *= likelihood
+        if row[4] < 1e-140:  # two such products can still be multiplied in a merge
+            row[3] -= math.log(row[4])
+            row[4] = 1.0
 
     def count(self, slot: int) -> int:
         return int(self.scores[5 * slot])
@@ -245,9 +255,10 @@ class Histogram:
         self.sums = values.doubles(self.store)
 
     def add_at(self, bucket: int, y: float, p: float, weight: float) -> None:
-        self.sums[3 * bucket] += weight
-        self.sums[3 * bucket + 1] += weight * y
-        self.sums[3 * bucket + 2] += weight * p
+        row = onward(self.sums, 3 * bucket)
+        row[0] += weight
+        row[1] += weight * y
+        row[2] += weight * p
 
     def dump(self) -> list[tuple[int, float, float, float]]:
         return [
@@ -274,8 +285,13 @@ class ForecastSums:
         self.histogram = Histogram()
         self.spread = self.squared_noise = 0.0
 
-    def add(self, y: float, p: float, weight: float, is_check: bool, slot: int) -> None:
+    def add(
+        self, y: float, p: float, weight: float, is_check: bool, slot: int, evidence: Bins | None
+    ) -> None:
+        """`evidence` counts it too, unless it must wait for its turn there."""
         bin, bucket = self.overall.bins.axis.bin_of(p), bucket_of(p)
+        if evidence is not None:
+            evidence.count(y, p)
         if weight == 1.0:  # the same call, but the compiler can leave out the products
             self.add_at(bin, bucket, y, p, 1.0, slot)
         else:
@@ -296,28 +312,36 @@ class ForecastSums:
         weights, weight_step = values.doubles(columns[2]), len(columns[2]) > 1
         checks, check_step = values.doubles(columns[3]), len(columns[3]) > 1
         slots, slot_step = values.doubles(columns[4]), len(columns[4]) > 1
-        is_plain = not (weight_step or check_step or slot_step or rows == 0)
-        is_plain = is_plain and weights[0] == 1.0 and checks[0] == slots[0] == 0.0
-        bins, watched, buckets = [0] * 256, [0] * 256, [0] * 256
+        is_even = rows > 0 and not weight_step and weights[0] == 1.0
+        is_bare = is_even and not slot_step and slots[0] == 0.0
+        bins, watched, buckets, checked = [0] * 256, [0] * 256, [0] * 256, [0] * 256
         with cython.nogil:
             for first in range(0, rows, 256):
+                size, found = min(256, rows - first), 0
                 # Finding the places first spares each addition the wait for its address.
-                for k in range(min(256, rows - first)):
+                for k in range(size):
                     p = ps[first + k]
                     bins[k], buckets[k] = self.overall.bins.axis.bin_of(p), bucket_of(p)
                     watched[k] = evidence.axis.bin_of(p)
-                for k in range(min(256, rows - first) * is_plain):
+                for k in range(size * is_bare):  # each constant spares the compiled loop some work
                     y, p = ys[first + k], ps[first + k]
                     self.add_at(bins[k], buckets[k], y, p, 1.0, 0)
                     evidence.count_at(watched[k], y, p)
-                for k in range(min(256, rows - first) * (not is_plain)):
-                    row = first + k
-                    y, p, weight = ys[row], ps[row], weights[row * weight_step]
-                    slot = int(slots[row * slot_step])
-                    self.add_at(bins[k], buckets[k], y, p, weight, slot)
+                for k in range(size * (not is_bare)):
+                    y, p, slot = ys[first + k], ps[first + k], int(slots[(first + k) * slot_step])
+                    if is_even:
+                        self.add_at(bins[k], buckets[k], y, p, 1.0, slot)
+                    else:
+                        weight = weights[(first + k) * weight_step]
+                        self.add_at(bins[k], buckets[k], y, p, weight, slot)
                     evidence.count_at(watched[k], y, p)
-                    if checks[row * check_step] != 0.0:
-                        self.checks.add(y, p, weight, 0)
+                # Listed first, since a branch on each row would defy prediction.
+                for k in range(size if check_step or checks[0] != 0.0 else 0):
+                    checked[found] = k
+                    found += checks[(first + k) * check_step] != 0.0
+                for k in range(found):
+                    row = first + checked[k]
+                    self.checks.add(ys[row], ps[row], weights[row * weight_step], 0)
 
     def check_room(self, provenances: list[str]) -> None:
         new = {name for name in provenances if name not in self.provenances}

@@ -43,7 +43,7 @@ class Source:
         status = os.fstat(self.file.fileno())
         self.is_file = path != STDIN and stat.S_ISREG(status.st_mode)
         self.stamp, self.size = stamp_of(status), status.st_size
-        self.bytes_read = 0
+        self.bytes_read, self.chunk_size = 0, chunks.CHUNK
         self.is_plain = True  # the text is the file's own bytes
         self.is_stopped = self.is_parquet = False
         self.cut_off: CutOffError | None = None
@@ -98,13 +98,15 @@ class Source:
         self, start: int = 0, tail: bytes = b"", stop: int | None = None
     ) -> Iterator[bytes]:
         while start != stop and self._has_more():
-            size = chunks.CHUNK if stop is None else min(chunks.CHUNK, stop - start)
+            size = self.chunk_size if stop is None else min(self.chunk_size, stop - start)
             if self.is_file:
+                self.file.seek(start)
+            chunk = self.file.read(size)
+            if tail:  # afterwards, so that it vouches for the chunk
                 self.file.seek(start - len(tail))
-            chunk = self.file.read(len(tail) + size)
-            if not chunk.startswith(tail):
-                raise FileChangedError(CHANGED)
-            if not (chunk := chunk[len(tail) :]):
+                if self.file.read(len(tail)) != tail:
+                    raise FileChangedError(CHANGED)
+            if not chunk:
                 return
             tail = chunk[-TAIL:] if self.is_file else b""
             self.bytes_read = start = start + len(chunk)

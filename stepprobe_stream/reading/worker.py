@@ -36,6 +36,7 @@ class Task(NamedTuple):
     format: str
     header: Header | None
     is_large: bool
+    chunk_size: int
 
     @classmethod
     def of(cls, token: str, run: Run, cursor: Cursor) -> Self:
@@ -48,7 +49,7 @@ class Task(NamedTuple):
             follow=False,
             pairs=run.feed.keeps_problems(),
         )
-        layout = cursor.format, cursor.header, cursor.is_large
+        layout = cursor.format, cursor.header, cursor.is_large, cursor.source.chunk_size
         return cls(
             token, type(template), template.settings, run.feed.by, options, cursor.input, *layout
         )
@@ -65,6 +66,7 @@ class Collector(Observer):
 def score_span(task: Task, start: int, stop: int, tail: bytes) -> bytes | None:
     """`tail` is how the span ends in the file that the run has open."""
     with Source(task.input.real_path, "utf-8") as source:
+        source.chunk_size = task.chunk_size
         source.file.seek(stop - len(tail))
         if source.file.read(len(tail)) != tail:
             return None

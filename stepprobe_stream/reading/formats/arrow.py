@@ -1,6 +1,7 @@
 """What is read through Arrow: Parquet, dataframes, and the plain rows of a large table."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from stepprobe_stream.core import limits
@@ -17,6 +18,7 @@ import numpy as np  # noqa: E402
 import pyarrow as pa  # noqa: E402
 
 MOST_ROWS = 1 << 15
+FEW_NAMES = 256
 BATCH_BYTES = 4 * limits.MIB
 
 
@@ -43,14 +45,21 @@ class ArrowBatch(Batch):
         except (pa.ArrowException, ValueError, OverflowError) as error:
             raise InputError(f"cannot read the column {route[0]!r}: {error}") from None
 
-    def arrays(self) -> list[Any] | None:
-        arrays = []
-        for route in self.routes:
-            plain = None if route is None or route[1] else _as_numpy(self.table.column(route[0]))
-            if plain is None and route is not None:
-                return None
-            arrays.append(plain)
-        return arrays
+    def doubles(self, position: int, meaning: Any) -> Any:
+        route = self.routes[position]
+        plain = None if route is None or route[1] else _as_numpy(self.table.column(route[0]))
+        if isinstance(plain, np.ndarray):
+            if plain.dtype == bool:
+                plain = [False, True], plain.view(np.uint8)
+            elif plain.min() >= 0 and float(plain.max()) <= meaning.highest:
+                return np.add(plain, 0.0, dtype=np.float64)  # never a negative zero
+            elif ((ones := plain == 1) | (plain == 0)).all():
+                plain = np.array([0, 1], plain.dtype).tolist(), ones.view(np.uint8)
+        if isinstance(plain, tuple) and len(plain[0]) <= FEW_NAMES:
+            numbers = meaning.of_cells(plain[0])
+            is_own_code = numbers.tolist() == [0.0, 1.0]
+            return plain[1].astype(np.float64) if is_own_code else np.take(numbers, plain[1])
+        return super().doubles(position, meaning)
 
 
 def _as_numpy(array: Any) -> Any:
@@ -105,10 +114,14 @@ def parquet_batches(source: Any, schema: Schema, skip: int) -> Iterator[Batch]:
             size = max(1, sum(group.total_byte_size for group in groups))
             rows = max(16, min(MOST_ROWS, BATCH_BYTES * footer.num_rows // size))
             reader, done = pq.ParquetFile(file, metadata=footer, **options), 0
-            for table in reader.iter_batches(rows, columns=_keys(routes), use_threads=False):
-                if (first := max(done, skip)) < done + table.num_rows:
-                    yield ArrowBatch(table.slice(first - done), routes, first, columns.names)
-                done += table.num_rows
+            tables = reader.iter_batches(rows, columns=_keys(routes), use_threads=False)
+            with ThreadPoolExecutor(1) as ahead:  # decodes the next batch while this one is scored
+                coming = ahead.submit(next, tables, None)
+                while (table := coming.result()) is not None:
+                    coming = ahead.submit(next, tables, None)
+                    if (first := max(done, skip)) < done + table.num_rows:
+                        yield ArrowBatch(table.slice(first - done), routes, first, columns.names)
+                    done += table.num_rows
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"not a readable Parquet file: {error}") from None
 

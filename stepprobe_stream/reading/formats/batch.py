@@ -73,9 +73,10 @@ class Batch:
     def column(self, position: int) -> list[Any] | None:
         return self.columns[position]
 
-    def arrays(self) -> list[Any] | None:
-        """Each column as a numpy array, as (distinct cells, codes) or None, if all can be."""
-        return None
+    def doubles(self, position: int, meaning: Any) -> Any:
+        """A column as a buffer of numbers, by a `Meaning`. None if no row has it."""
+        column = self.column(position)
+        return None if column is None else meaning.of_cells(column)
 
 
 def is_utf8(text: bytes) -> bool:

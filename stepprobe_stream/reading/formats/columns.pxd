@@ -1,17 +1,38 @@
 cimport cython
-from cpython.object cimport Py_TYPE, descrgetfunc
+from stepprobe_stream.core cimport values
+
+cdef extern from "structmember.h":
+    ctypedef struct PyMemberDef:
+        Py_ssize_t offset
+    ctypedef struct PyMemberDescrObject:
+        PyMemberDef *d_member
 
 @cython.final
 cdef class RecordDecoder:
     cdef object shape, plans
     @cython.locals(rows=list, misfits=list)
     cpdef tuple decode_each(self, list texts, bint is_valid)
-    cdef list columns_of(self, list rows)
     cpdef fill(self, list columns, Py_ssize_t size, Py_ssize_t row, record)
 
 cpdef list dig_column(list column, str path)
-@cython.locals(column=list, get=descrgetfunc, at=Py_ssize_t)
-cdef list slots_of(list rows, slot)
+@cython.locals(column=list, at=Py_ssize_t)
+cpdef list column_of(list rows, tuple getter)
+@cython.locals(offset=Py_ssize_t, start='char *')
+cdef cell_in(row, slot)
+
+@cython.final
+cdef class Meaning:
+    cdef object convert
+    cdef readonly double highest
+    cdef dict texts
+    cdef list cells
+    cdef double[64] numbers
+
+    @cython.locals(out='double *', row=Py_ssize_t, at=size_t, number=double)
+    cpdef of_rows(self, list rows, slot)
+    cpdef double of_cell(self, cell) except? -1
+
+cdef size_t address_of(cell) noexcept
 @cython.locals(
     view='const unsigned char *', last=Py_ssize_t, first=Py_ssize_t, at=Py_ssize_t,
     newlines=Py_ssize_t, joints=Py_ssize_t,

@@ -3,15 +3,18 @@
 
 import json
 import re
+from array import array
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 import msgspec
 
+from stepprobe_stream.core import values
 from stepprobe_stream.core.errors import BadValueError, shown
 from stepprobe_stream.core.fields import Plans, dig
 from stepprobe_stream.core.values import ABSENT
-from stepprobe_stream.reading.formats.batch import NOT_UTF8, Columns, Schema, is_utf8
+from stepprobe_stream.reading.formats.batch import NOT_UTF8, Batch, Columns, Schema, is_utf8
 from stepprobe_stream.reading.formats.json_shape import Shape
 
 try:
@@ -27,6 +30,7 @@ HAS_PREFIX = (
     "sed 's/^[^{]*//' does"
 )
 LESSONS = 8  # records learned from in one batch
+MOST_TEXTS = 1000
 
 
 def loads(text: bytes) -> Any:
@@ -68,6 +72,29 @@ def salvaged(text: bytes) -> dict[str, Any]:
         return {}
 
 
+class StructBatch(Batch):
+    """Records that all fit the decoder's shape. A column is taken out only if it is asked for."""
+
+    def __init__(
+        self, rows: list[Any], getters: list[Any], numbers: Sequence[int], record_at: Any
+    ) -> None:
+        super().__init__([], numbers, record_at)
+        self.rows, self.getters = rows, getters
+
+    def column(self, position: int) -> list[Any] | None:
+        return column_of(self.rows, self.getters[position])
+
+    def doubles(self, position: int, meaning: Any) -> Any:
+        slot, path = self.getters[position] or (None, "")
+        if (
+            slot is None
+            or path
+            or (meaning.highest > 0 and type(cell_in(self.rows[0], slot)) is str)
+        ):
+            return super().doubles(position, meaning)
+        return meaning.of_rows(self.rows, slot)
+
+
 class RecordDecoder:
     def __init__(self, schema: Schema) -> None:
         self.shape = Shape(schema)
@@ -83,14 +110,15 @@ class RecordDecoder:
         if self.shape.is_stale:
             self.shape.rebuild()
 
-    def decode_together(self, text: bytes, count: int) -> Columns | None:
-        """The quickest way, if `text` is exactly `count` records that all fit the shape."""
+    def decode_together(self, text: bytes, numbers: Sequence[int], record_at: Any) -> Batch | None:
+        """The quickest way, if `text` is one record for each number, and all fit the shape."""
         try:
             rows = self.shape.decoder.decode_lines(text)
         except REFUSED:
             standard = without_constants(text)
-            return None if standard == text else self.decode_together(standard, count)
-        return self.columns_of(rows) if len(rows) == count else None
+            return None if standard == text else self.decode_together(standard, numbers, record_at)
+        is_whole = len(rows) == len(numbers)
+        return StructBatch(rows, self.shape.getters, numbers, record_at) if is_whole else None
 
     def decode_each(self, texts: list[bytes], is_valid: bool) -> tuple[Columns, dict[int, str]]:
         """The columns, and the problems by row. `is_valid` says that all are known to be UTF-8."""
@@ -106,7 +134,7 @@ class RecordDecoder:
                 pass
             misfits.append(len(rows))
             rows.append(self.shape.blank)
-        columns = self.columns_of(rows)
+        columns = [column_of(rows, getter) for getter in self.shape.getters]
         problems = {}
         lessons = LESSONS
         for row in misfits:
@@ -120,12 +148,6 @@ class RecordDecoder:
                 problems[row] = str(error)
                 self.fill(columns, len(rows), row, salvaged(texts[row]))
         return columns, problems
-
-    def columns_of(self, rows: list[Any]) -> Columns:
-        return [
-            getter and dig_column(slots_of(rows, getter[0]), getter[1])
-            for getter in self.shape.getters
-        ]
 
     def fill(self, columns: Columns, size: int, row: int, record: dict[str, Any]) -> None:
         for at, key, path in self.plans[tuple(record)]:
@@ -143,14 +165,81 @@ def dig_column(column: list[Any], path: str) -> list[Any]:
     ]
 
 
-def slots_of(rows: list[Any], slot: Any) -> list[Any]:
-    """One attribute of each struct, by its descriptor, so that its name is not looked up."""
-    if not cython.compiled:
-        return list(map(slot.__get__, rows))
-    column = [None] * len(rows)
-    get = Py_TYPE(slot).tp_descr_get  # type: ignore[name-defined]  # noqa: F821
+def column_of(rows: list[Any], getter: tuple[Any, str] | None) -> list[Any] | None:
+    """One field of each struct, given its slot and the path from there."""
+    if getter is None:
+        return None
+    slot, column = getter[0], [None] * len(rows)
     for at in range(len(rows)):
-        column[at] = get(slot, rows[at], None)
+        column[at] = cell_in(rows[at], slot)
+    return dig_column(column, getter[1])
+
+
+def cell_in(row: Any, slot: Any) -> Any:
+    """`slot` is a struct's descriptor. Compiled, this reads it as the interpreter itself does."""
+    if cython.compiled:
+        offset = cython.cast("PyMemberDescrObject *", slot).d_member.offset
+        start = cython.cast("char *", cython.cast("void *", row))
+        return cython.cast(object, cython.cast("void **", start + offset)[0])
+    else:  # noqa: RET505 - so that the compiler drops it
+        return slot.__get__(row)
+
+
+class Meaning:
+    """Turns a field's cells into doubles, calling `convert` once for a cell that keeps coming.
+
+    A float from 0 to `highest` stands for itself. A bad or a blank cell raises BadValueError.
+    """
+
+    def __init__(self, convert: Callable[[Any], float], highest: float = -1.0) -> None:
+        self.convert, self.highest = convert, highest
+        self.texts: dict[str, float] = {}
+        # By address, which finds true, false and a category's names without a branch.
+        self.cells, self.numbers = [object()] * 64, [0.0] * 64
+
+    def of_cells(self, cells: list[Any]) -> "array[float]":
+        return self.of_rows(as_numbers(cells) if self.highest > 0.0 else cells, None)
+
+    def of_rows(self, rows: list[Any], slot: Any) -> "array[float]":
+        store = values.zeros(len(rows))
+        out = values.doubles(store)
+        for row in range(len(rows)):
+            cell = rows[row] if slot is None else cell_in(rows[row], slot)
+            if type(cell) is float:
+                number = cell
+                if 0.0 <= number <= self.highest:
+                    out[row] = number + 0.0  # never a negative zero
+                    continue
+            at = address_of(cell) // 16 % 64
+            if self.cells[at] is not cell:
+                self.numbers[at] = self.of_cell(cell)
+                self.cells[at] = cell
+            out[row] = self.numbers[at]
+        return store
+
+    def of_cell(self, cell: Any) -> float:
+        number = self.texts.get(cell) if type(cell) is str else None
+        if number is None:
+            number = self.convert(cell)
+            if number != number:
+                raise BadValueError("a cell is blank")
+            if type(cell) is str and len(cell) < 100 and len(self.texts) < MOST_TEXTS:
+                self.texts[cell] = number
+        return number
+
+
+def address_of(cell: Any) -> int:
+    if cython.compiled:
+        return cython.cast(cython.size_t, cython.cast("void *", cell))  # type: ignore[no-any-return]
+    else:  # noqa: RET505 - so that the compiler drops it
+        return id(cell)
+
+
+def as_numbers(column: Any) -> Any:
+    """A column of plain numbers as text, converted at once. Any other is left as it is."""
+    if column and isinstance(column[0], str):
+        with suppress(msgspec.ValidationError, UnicodeError):
+            return msgspec.convert(column, list[float], strict=False)
     return column
 
 

@@ -19,11 +19,19 @@ def batches(source: Any, schema: Schema, skip: int) -> Iterator[Batch]:
     records = _records(_whole(source.chunks()), schema)
     decoder = RecordDecoder(schema)
     for first in range(skip, len(records), ROWS):
-        texts = [bytes(record) for record in records[first : first + ROWS]]
-        decoder.prepare(texts[0])
-        columns, problems = decoder.decode_each(texts, True)
-        numbers = range(first + 1, first + 1 + len(texts))
-        yield Batch(columns, numbers, lambda row, texts=texts: loads(texts[row]), problems)  # type: ignore[misc]
+        yield _batch(decoder, records[first : first + ROWS], first)
+
+
+def _batch(decoder: RecordDecoder, texts: list[Any], done: int) -> Batch:
+    def record_at(row: int) -> Any:
+        return loads(bytes(texts[row]))
+
+    numbers = range(done + 1, done + 1 + len(texts))
+    decoder.prepare(bytes(texts[0]))
+    if batch := decoder.decode_together(b"\n".join(texts), numbers, record_at):
+        return batch
+    columns, problems = decoder.decode_each(list(map(bytes, texts)), True)
+    return Batch(columns, numbers, record_at, problems)
 
 
 def object_batches(records: Iterator[Any], schema: Schema) -> Iterator[Batch]:

@@ -22,20 +22,18 @@ class JsonLinesParser:
         numbers: Sequence[int] = range(line + 1, line + 1 + newlines)
         is_valid = is_utf8(text)
         self.decoder.prepare(FIRST_LINE.match(text)[0])  # type: ignore[index]
-        columns, problems = None, None
-        if is_valid and newlines == joints + 1 and text.endswith(b"\n"):
-            columns = self.decoder.decode_together(text, newlines)
-        if columns is None:
-            lines = text.removeprefix(BOM).split(b"\n") if not text.isspace() else []
-            numbers = list(
-                compress(range(line + 1, line + 1 + len(lines)), map(bytes.strip, lines))
-            )
-            columns, problems = self.decoder.decode_each(list(filter(bytes.strip, lines)), is_valid)
 
         def record_at(row: int) -> Any:
             skipped = numbers[row] - line - 1
             return loads(text.split(b"\n", skipped + 1)[skipped])
 
+        is_even = is_valid and newlines == joints + 1 and text.endswith(b"\n")
+        if is_even and (batch := self.decoder.decode_together(text, numbers, record_at)):
+            yield batch.of_lines(text, newlines)
+            return
+        lines = text.removeprefix(BOM).split(b"\n") if not text.isspace() else []
+        numbers = list(compress(range(line + 1, line + 1 + len(lines)), map(bytes.strip, lines)))
+        columns, problems = self.decoder.decode_each(list(filter(bytes.strip, lines)), is_valid)
         yield Batch(columns, numbers, record_at, problems).of_lines(text, newlines)
 
     def is_whole(self, last_line: bytes) -> bool:

@@ -229,7 +229,7 @@ class Feed:
         raise NotImplementedError
 
     def take_whole(self, batch: Batch) -> bool:
-        """Count a batch of clean arrays at once, if it is one."""
+        """Count a batch at once, column by column, if no row needs more than that."""
         return False
 
     def lose_row(self, row: int) -> None:

@@ -10,7 +10,7 @@ cdef frozenset EVENTS
 
 cdef class DealingFeed(Feed):
     cdef str y_name, weight_name
-    cdef list ps, ys, weights
+    cdef list ps, ys, weights, meanings
     @cython.locals(dealer=Dealer)
     cdef take_row(self, Py_ssize_t row)
     @cython.locals(dealer=Dealer)

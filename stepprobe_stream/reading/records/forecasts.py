@@ -1,23 +1,23 @@
 """Records of forecasts, whole or as the events that freeze and resolve one."""
 
 import math
-from types import NoneType
+from array import array
 from typing import Any
 
-import msgspec
-
-from stepprobe_stream.core import values
-from stepprobe_stream.core.errors import BadValueError, UsageError
+from stepprobe_stream.core import limits, values
+from stepprobe_stream.core.errors import BadValueError, LimitError, UsageError
 from stepprobe_stream.core.values import ABSENT
 from stepprobe_stream.forecasts.classes import softmax
 from stepprobe_stream.forecasts.scorer import DEFAULT_PROVENANCE, new_forecast
 from stepprobe_stream.kinds import imported
 from stepprobe_stream.reading.formats.batch import Batch, Schema
+from stepprobe_stream.reading.formats.columns import Meaning, as_numbers
 from stepprobe_stream.reading.options import LABELS, USUAL, Options
 from stepprobe_stream.reading.records import feed
 from stepprobe_stream.reading.records.feed import Feed
 
 EVENTS = frozenset(["forecast", "outcome", "cancel"])
+NO_TIME = array("d", [math.nan])
 
 
 class DealingFeed(Feed):
@@ -28,6 +28,7 @@ class DealingFeed(Feed):
         self.weight_name = options.weight
         self.ys: Any = None
         self.weights: Any = None
+        self.meanings: list[Meaning] = []  # of its fields, if it can take whole columns
 
     def take_row(self, row: int) -> Any:
         if self.events is None or (event := self.event_at(row, EVENTS)) is None:
@@ -106,6 +107,33 @@ class DealingFeed(Feed):
             categories=(names.get("provenance", ""),),
         )
 
+    def binary_meanings(self, forecasters: int) -> list[Meaning]:
+        scale, labels = self.scale, self.labels
+
+        def truth(cell: Any) -> float:  # a blank may be a label, but a missing field is none
+            return math.nan if cell is ABSENT else values.cell_outcome(cell, "", labels)
+
+        chance = Meaning(lambda cell: values.cell_probability(cell, "", scale), -1 if scale else 1)
+        return [*[chance] * forecasters, Meaning(truth)]
+
+    def take_whole(self, batch: Batch) -> bool:
+        is_plain = self.meanings and not (self.by or self.time_name or self.unseen)
+        if not (is_plain and batch.numbers) or batch.problems or batch.column(0) is not None:
+            return False
+        try:
+            self.add_columns(batch)
+        except (BadValueError, LimitError):  # nothing was counted; the rows will say why, and where
+            return False
+        return True
+
+    def doubles(self, batch: Batch, field: int) -> Any:
+        """One of the schema's own fields. If no row has it, the one number that stands for that."""
+        found = batch.doubles(3 + field, self.meanings[field])
+        return self.meanings[field].of_cells([ABSENT]) if found is None else found
+
+    def add_columns(self, batch: Batch) -> None:
+        raise NotImplementedError
+
     def score(self, row: int) -> Any:
         raise NotImplementedError
 
@@ -130,8 +158,14 @@ class ForecastFeed(DealingFeed):
         schema = self.binary_schema(options.p or (USUAL["p"],), more)
         self.p_name, _, self.check_name, self.provenance_name, _ = schema.names
         self.want(schema, (self.provenance_name,), (*options.p, *options.outcome))
-        self.alone = None if self.by else accumulator
+        self.alone: Any = None if self.by else accumulator
         self.spelled: dict[Any, str] = {}  # each provenance as written, to as counted
+        self.meanings = [
+            *self.binary_meanings(1),
+            Meaning(lambda cell: values.cell_flag(cell, "")),
+            Meaning(self.slot_of),
+            Meaning(lambda cell: values.cell_weight(cell, ""), limits.WEIGHT),
+        ]
 
     def bind(self, batch: Batch, columns: list[Any]) -> None:
         self.ps = as_numbers(columns[0])
@@ -184,38 +218,14 @@ class ForecastFeed(DealingFeed):
         is_provenance = field == self.provenance_name
         return self.provenance_of(cell) if is_provenance else values.cell_name(cell, field)
 
-    def take_whole(self, batch: Batch) -> bool:
-        arrays = None if self.by or self.scale or self.time_name else batch.arrays()
-        if arrays is None:
-            return False
-        events, _, _, ps, ys, checks, provenances, weights = arrays
-        has_plain_tags = type(provenances) in (tuple, NoneType) and type(weights) is not tuple
-        if (
-            events is not None
-            or type(ps) is tuple
-            or not has_plain_tags
-            or (self.labels and type(ys) is not tuple)
-        ):
-            return False
-        decoded = imported("core.arrays:decoded")
-        try:
-            ys = decoded(ys, [values.cell_outcome(cell, "", self.labels) for cell in distinct(ys)])
-            checks = decoded(checks, [values.cell_flag(cell, "") for cell in distinct(checks)])
-            tags = (
-                False if checks is None else checks,
-                "",
-                1.0 if weights is None else weights,
-                None,
-            )
-            columns = imported("forecasts.columns:ForecastColumns").of(ys, ps, *tags)
-            if provenances is not None:
-                names = [self.provenance_of(cell) for cell in provenances[0]]
-                columns = columns._replace(provenances=names, codes=provenances[1])
-            columns.add_to(self.accumulator)
-        except ValueError:  # nothing was counted; the rows will say what is wrong, and where
-            return False
-        self.unseen.clear()
-        return True
+    def slot_of(self, cell: Any) -> int:
+        return self.alone.slot_of(self.provenance_of(cell))  # type: ignore[no-any-return]
+
+    def add_columns(self, batch: Batch) -> None:
+        ps, ys, checks = self.doubles(batch, 0), self.doubles(batch, 1), self.doubles(batch, 2)
+        weights = self.doubles(batch, 4) if self.weight_name else array("d", [1.0])
+        slots = self.doubles(batch, 3)  # last, so that no bad row makes a slot
+        self.alone.add_rows((ys, ps, weights, checks, slots), NO_TIME, len(ps), None)
 
 
 class PairFeed(DealingFeed):
@@ -226,6 +236,11 @@ class PairFeed(DealingFeed):
             raise UsageError("a comparison needs two fields: --p FIRST --p SECOND")
         self.first, self.second = options.p
         self.want(self.binary_schema(options.p, {}), (), (*options.p, *options.outcome))
+        self.meanings = self.binary_meanings(2)
+
+    def add_columns(self, batch: Batch) -> None:
+        ps, qs, ys = self.doubles(batch, 0), self.doubles(batch, 1), self.doubles(batch, 2)
+        self.accumulator.add_rows(ys, ps, qs, NO_TIME)
 
     def bind(self, batch: Batch, columns: list[Any]) -> None:
         self.ps, self.qs, self.ys = as_numbers(columns[0]), as_numbers(columns[1]), columns[2]
@@ -347,18 +362,3 @@ class ClassFeed(DealingFeed):
         return self.reader.forecast(
             [feed.needed(column, row, name, "--p") for column, name in named]
         )
-
-
-def distinct(column: Any) -> list[Any]:
-    """Arrow's text comes as its distinct cells, and a code for each row."""
-    return list(column[0]) if type(column) is tuple else []
-
-
-def as_numbers(column: list[Any] | None) -> list[Any] | None:
-    """A column of plain numbers as text, converted at once. Any other is left as it is."""
-    if column and isinstance(column[0], str):
-        try:
-            return msgspec.convert(column, list[float], strict=False)
-        except (msgspec.ValidationError, UnicodeError):
-            pass
-    return column
