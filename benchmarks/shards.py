@@ -11,6 +11,7 @@ from stepprobe_stream.reading.inputs import Input
 from stepprobe_stream.reading.options import Observer, Options
 from stepprobe_stream.reading.position import Position
 from stepprobe_stream.reading.run import Run
+from stepprobe_stream.reading.source import Source
 from stepprobe_stream.reading.worker import Task, score_span
 
 
@@ -25,8 +26,9 @@ def main():
         size = data.stat().st_size
         run = Run(empty, Options(), Observer())
         cursor = Cursor(Input(*[str(data)] * 4), Position(False), run.feed)
+        cursor.source = Source(str(data), "utf-8")
         call = (Task.of(name, run, cursor), 0, size, data.read_bytes()[-512:])
-        travelling = [len(pickle.dumps((score_span, call))), len(score_span(*call))]
+        travelling = [len(pickle.dumps(each)) for each in [(score_span, call), score_span(*call)]]
         row(name, f"{size / 1e6:.0f} MB", *[f"{count / 1e3:,.1f} kB" for count in travelling])
 
 

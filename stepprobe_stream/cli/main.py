@@ -11,9 +11,17 @@ from stepprobe_stream.cli.signals import Signals
 def main() -> int:
     signals = Signals()  # first, so that no signal finds us still importing
     gc.set_threshold(100_000)  # a batch is many small lists, none of them garbage yet
-    atexit.register(gc.freeze)  # spares the exit a search of every imported module for garbage
+    bytes(4 << 20)  # having freed this much at once, glibc stops unmapping each batch's buffers
 
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy's idle threads would spin
+    ended: list[int] = []
+    # This runs after every other handler, and spares the exit taking each module apart.
+    atexit.register(lambda: ended and os._exit(ended[0]))
+    ended.append(_run(signals))
+    return ended[0]
+
+
+def _run(signals: Signals) -> int:
     from stepprobe_stream.cli import arguments, status
     from stepprobe_stream.cli.console import Console, StdoutClosed
     from stepprobe_stream.core.errors import StepprobeError

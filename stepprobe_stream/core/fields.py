@@ -3,12 +3,23 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from msgspec import Struct
+
 from stepprobe_stream.core import values
 from stepprobe_stream.core.errors import BadValueError, listed, shown
 
 Route = tuple[str, str]  # a key, and the dotted path that leads on from its value
 
 MOST_PLANS = 1000
+
+
+class DecodedStep(Struct, gc=False):
+    """The base of the steps that the JSON decoder makes, whatever their keys are called."""
+
+    index: Any = values.ABSENT
+    is_correct: Any = values.ABSENT
+    p: Any = values.ABSENT
+    error_type: Any = values.ABSENT
 
 
 def folded(name: str) -> str:

@@ -32,6 +32,15 @@ cpdef checked(list column, str name, kind, first_row=*)
 cpdef Py_ssize_t first_bad_row(y_column, p_column) except -2
 cdef double *doubles(buffer) except? NULL
 
+cdef extern from "structmember.h":
+    ctypedef struct PyMemberDef:
+        Py_ssize_t offset
+    ctypedef struct PyMemberDescrObject:
+        PyMemberDef *d_member
+
+@cython.locals(offset=Py_ssize_t, start='char *')
+cdef cell_in(row, slot)
+
 cpdef double cell_number(cell, str field) except? -1
 @cython.locals(p=double)
 cpdef double cell_probability(cell, str field, str scale) except -1

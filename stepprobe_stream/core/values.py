@@ -277,6 +277,16 @@ def doubles(buffer: Any) -> Any:
 # Cells
 
 
+def cell_in(row: Any, slot: Any) -> Any:
+    """`slot` is a struct's descriptor. Compiled, this reads it as the interpreter itself does."""
+    if cython.compiled:
+        offset = cython.cast("PyMemberDescrObject *", slot).d_member.offset
+        start = cython.cast("char *", cython.cast("void *", row))
+        return cython.cast(object, cython.cast("void **", start + offset)[0])
+    else:  # noqa: RET505 - so that the compiler drops it
+        return slot.__get__(row)
+
+
 def cell_number(cell: Any, field: str) -> float:
     if isinstance(cell, float):
         return cell

@@ -17,7 +17,7 @@ from stepprobe_stream.reading.position import Position
 from stepprobe_stream.reading.source import Source
 
 LARGE = 24 * limits.MIB  # enough to repay importing pyarrow
-TABLE_CHUNK = limits.MIB // 2  # and each call of it
+LARGE_CHUNK = limits.MIB // 4  # repays each call of pyarrow, and holds enough traces for a batch
 STILL_SECONDS = 60  # after this long, a last line with no newline is taken to be complete
 FEW_LINES = 30
 
@@ -72,8 +72,8 @@ class Cursor:
             return "it has no header or record yet"
         self.format, self.header = layout.format, layout.header
         self.is_large = source.is_file and source.size >= LARGE
-        if self.is_large and self.header and source.can_seek:
-            source.chunk_size = TABLE_CHUNK
+        if self.is_large and (self.header or self.schema.step_names) and source.can_seek:
+            source.chunk_size = LARGE_CHUNK
         rest = layout.preamble[self.position.offset :]
         self.position.advance(rest, rest.count(b"\n"))
         if self.bookmark and not FORMATS[self.format].has_lines:

@@ -18,10 +18,14 @@ from stepprobe_stream.reading.source import STDIN, Source, Stamp, stamp_of
 
 ENDINGS = tuple(ending for format in FORMATS.values() for ending in format.endings)
 ROTATED = re.compile(r"(.+?)(?:\.(\d{1,5})|[-.](\d{4}-?\d\d-?\d\d(?:[-_T]?\d+)*))")
+HARNESS_SAMPLES = r"samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?\.jsonl(?:\.\w+)?"
 
 
-HARNESS_SAMPLES = re.compile(r"samples_(.+?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?\.jsonl(?:\.\w+)?")
-HARNESS_RESULTS = re.compile(r"results_.*\.json")
+def harness_task(path: str) -> str | None:
+    """The task that a log of lm-evaluation-harness is named after."""
+    name = os.path.basename(path)
+    match = name.startswith("samples_") and re.fullmatch(HARNESS_SAMPLES, name)
+    return match[1] if match else None
 
 
 class Input(Struct):
@@ -37,8 +41,7 @@ class Input(Struct):
 
     def partition(self) -> dict[str, str | None]:
         """The fields that its key=value folders give, and the task in a harness log's name."""
-        samples = HARNESS_SAMPLES.fullmatch(os.path.basename(self.path))
-        task: dict[str, str | None] = {"task": samples[1]} if samples else {}
+        task: dict[str, str | None] = {"task": name} if (name := harness_task(self.path)) else {}
         if "=" not in self.path:
             return task
         from urllib.parse import unquote
@@ -115,9 +118,7 @@ def has_harness_samples(paths: Sequence[str], options: Options) -> bool:
     for given in paths:
         with suppress(OSError, InputError):
             for input in _named_by(given, options, lambda _: None, set()):
-                if HARNESS_SAMPLES.fullmatch(os.path.basename(input.path)) and os.path.isfile(
-                    input.path
-                ):
+                if harness_task(input.path) and os.path.isfile(input.path):
                     with Source(input.path, options.encoding) as source:
                         return b'"filtered_resps"' in next(source.head.lines(0), [b""])[0]
     return False
@@ -138,8 +139,8 @@ def _named_by(
     for parent, folders, names in os.walk(given, onerror=fail):
         others += [os.path.join(parent, name) for name in folders if name.startswith("_")]
         watched.add(parent)
-        if any(map(HARNESS_SAMPLES.fullmatch, names)):
-            names = [name for name in names if not HARNESS_RESULTS.fullmatch(name)]
+        if any(map(harness_task, names)):
+            names = [name for name in names if not fnmatchcase(name, "results_*.json")]
         folders[:] = [name for name in folders if not name.startswith((".", "_"))]
         for path in [os.path.join(parent, name) for name in names if not name.startswith(".")]:
             is_data = _is_data(rotation_of(path)[0]) and os.path.basename(path)[0] != "_"

@@ -27,6 +27,7 @@ from stepprobe_stream.reading.source import TAIL
 WORTH_SHARING = 24 * limits.MIB  # below this, starting workers costs more than they save
 SPAN_BYTES = 12 * limits.MIB
 GROUPED_BYTES = 256 * limits.MIB  # in place of those two: a piece sends back the sums of each group
+LEAST_SPAN = 2 * limits.MIB
 BACKED_UP = 32 * 1024  # a block this large was waiting for us
 RELAY_AFTER = 2 * limits.MIB
 RELAY_WORKERS = 2  # unless asked for: more would take a pipe past 40 MB
@@ -135,13 +136,16 @@ class Scheduler:
     def _spans(
         self, source: Any, start: int, tail: bytes
     ) -> Iterator[tuple[int, bytes, int, bytes]]:
-        """Equal runs of whole lines, in whole rounds of the workers, each end after its tail."""
-        first, size = start, source.size - start
+        """Runs of whole lines, each end after its tail. They taper, so no worker ends alone."""
+        size = source.size - start
         most = GROUPED_BYTES if self.has_many_groups else SPAN_BYTES
         is_small = size < limits.MIB and self.inputs >= self.workers
         count = 1 if is_small else self.workers * -(-size // (self.workers * most))
-        for number in range(1, count + 1 if tail[-1:] in b"\n" else 0):
-            stop = max(start, first + size * number // count - 1)
+        while start < source.size and tail[-1:] in b"\n":
+            left, length = source.size - start, -(-size // count)
+            if not self.has_many_groups:
+                length = min(length, max(LEAST_SPAN, left // (2 * self.workers)))
+            stop = start + min(length, left) - 1
             source.file.seek(stop)
             with open(source.file.fileno(), "rb", closefd=False) as lines:
                 stop += len(line := lines.readline(limits.RECORD_BYTES))
@@ -242,7 +246,7 @@ class Scheduler:
     def _result(self, piece: Piece) -> Shard | None:
         while piece.future is not None and piece.start in (None, piece.cursor.position.offset):
             try:
-                answer = piece.future.result(timeout=0.05)
+                return piece.future.result(timeout=0.05)  # type: ignore[no-any-return]
             except TimeoutError:
                 self.pool.on_wait()
                 self.run.observer.on_progress()
@@ -250,8 +254,6 @@ class Scheduler:
                     break
             except Exception as error:
                 raise InputError(f"a worker failed: {error or type(error).__name__}") from None
-            else:
-                return answer and msgspec.msgpack.decode(answer, type=Shard)
         return None
 
 

@@ -1,9 +1,8 @@
 """How far into a text the counting has come, and a digest of all that lies before."""
 
-import copy
 import zlib
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 from stepprobe_stream.reading.source import TAIL
 
@@ -30,10 +29,11 @@ class Position:
         self.line += newlines
         self.tail = (self.tail + text[-TAIL:])[-TAIL:]
 
-    def after(self, chunks: Iterable[bytes], newlines: int = 0) -> Self:
-        later = copy.copy(self)
+    def after(self, chunks: Iterable[bytes], newlines: int = 0) -> "Position":
+        later = Position(False)
+        later.offset, later.line = self.offset, self.line + newlines
+        later.tail, later.start = self.tail, self.start
         later.hasher = self.hasher and self.hasher.copy()
-        later.line += newlines
         for chunk in chunks:
             later.advance(chunk)
         return later

@@ -5,7 +5,7 @@ It answers None to an event, an error or a record that runs on, and the piece is
 
 import gc
 import os
-import threading
+from _thread import get_ident
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple, Self
@@ -63,7 +63,7 @@ class Collector(Observer):
         self.rejections.append((unit, number, cause))
 
 
-def score_span(task: Task, start: int, stop: int, tail: bytes) -> bytes | None:
+def score_span(task: Task, start: int, stop: int, tail: bytes) -> Shard | None:
     """`tail` is how the span ends in the file that the run has open."""
     with Source(task.input.real_path, "utf-8") as source:
         source.chunk_size = task.chunk_size
@@ -75,11 +75,11 @@ def score_span(task: Task, start: int, stop: int, tail: bytes) -> bytes | None:
         )
 
 
-def score_relayed(task: Task, start: int, stop: int) -> bytes | None:
+def score_relayed(task: Task, start: int, stop: int) -> Shard | None:
     return _score_blocks(task, blocks_in(relayed[task.token], start, stop), stop - start, b"")
 
 
-def score_file(task: Task, size: int, first_line: int) -> bytes | None:
+def score_file(task: Task, size: int, first_line: int) -> Shard | None:
     def read(run: Run) -> Shard | None:
         run.read_input(task.input, None, None)
         return _shard(run, task, Position(False), first_line)
@@ -87,7 +87,7 @@ def score_file(task: Task, size: int, first_line: int) -> bytes | None:
     return _scored(task, read) if os.path.getsize(task.input.real_path) == size else None
 
 
-def _score_blocks(task: Task, blocks: Any, length: int, tail: bytes) -> bytes | None:
+def _score_blocks(task: Task, blocks: Any, length: int, tail: bytes) -> Shard | None:
     def read(run: Run) -> Shard | None:
         cursor = Cursor(task.input, Position(False), run.feed)
         cursor.format, cursor.header, cursor.is_large = task.format, task.header, task.is_large
@@ -104,17 +104,16 @@ def _score_blocks(task: Task, blocks: Any, length: int, tail: bytes) -> bytes | 
     return _scored(task, read)
 
 
-def _scored(task: Task, read: Callable[[Run], Shard | None]) -> bytes | None:
+def _scored(task: Task, read: Callable[[Run], Shard | None]) -> Shard | None:
     gc.collect(0)  # the last piece's run is a cycle, and too few objects to set off a collection
     template = task.kind(**task.settings)
     run = Run(GroupBy(template, task.by) if task.by else template, task.options, Collector())
     run.feed.refuses_events = run.feed.is_part = run.is_part = True
-    run.parsers = _parsers(task.token, threading.get_ident())
+    run.parsers = _parsers(task.token, get_ident())
     try:
-        shard = read(run)
+        return read(run)
     except StepprobeError:
         return None
-    return None if shard is None else msgspec.msgpack.encode(shard)
 
 
 def _shard(run: Any, task: Task, end: Position, first_line: int) -> Shard:

@@ -1,9 +1,11 @@
 cimport cython
+from cpython.unicode cimport PyUnicode_1BYTE_DATA
 from stepprobe_stream.core cimport values
 from stepprobe_stream.core.order cimport Entry, Ordered
-from stepprobe_stream.traces.steps cimport Steps, TraceCounts
+from stepprobe_stream.traces cimport steps as kernel
+from stepprobe_stream.traces.steps cimport StepRow, Steps, TraceCounts
 
-cdef object ABSENT, MOST_WHOLE, astuple
+cdef object ABSENT, MOST_WHOLE, INDEX, LABEL, CHANCE, ERROR_TYPE
 cdef list NO_SHAPE
 cdef double NAN
 cdef Py_ssize_t MOST_STEPS, FINAL, OTHER_FINAL, TOKENS, RAW_OUTPUT, CHANCES, STEPS
@@ -18,13 +20,14 @@ cdef class TraceParser:
     cdef record(self, list cells)
     cdef final(self, list cells)
     cdef summary(self, Steps steps, list cells)
+    cdef double chance(self, p) except -1
     @cython.locals(chance=double)
-    cdef tuple step(self, index, is_correct, p, error_type)
-    @cython.locals(cells=tuple, absent=int)
-    cdef tuple listed_step(self, step)
+    cdef StepRow step(self, index, is_correct, p, error_type)
+    @cython.locals(absent=int)
+    cdef StepRow listed_step(self, step)
     @cython.locals(
-        steps=Steps, strays=list, row=tuple, position=Py_ssize_t, indexed=Py_ssize_t,
-        highest='long long', rank='long long',
+        steps=Steps, row=StepRow, position=Py_ssize_t, indexed=Py_ssize_t, is_rising=bint,
+        following='long long',
     )
     cdef Steps steps(self, listed, list chances)
 
@@ -46,8 +49,8 @@ cdef class OpenTrace(Entry):
     cdef public object problem
     cdef readonly object summary
     cdef TraceScorer tracker
-    cdef put(self, tuple step, double when)
-    cdef add(self, tuple step)
+    cdef put(self, StepRow step, double when)
+    cdef add(self, StepRow step)
     cdef finish_as(self, TraceParser parser, list cells, double when, bint is_strict)
     cdef check_open(self)
 
@@ -58,4 +61,4 @@ cdef unsigned char is_ascii_space(unsigned char code) noexcept
     view='const unsigned char *', length=Py_ssize_t, words=Py_ssize_t, first=Py_ssize_t, at=Py_ssize_t,
     few='unsigned char',
 )
-cdef Py_ssize_t count_ascii_words(bytes text) except -1
+cdef Py_ssize_t count_ascii_words(str text) except -1

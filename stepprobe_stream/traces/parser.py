@@ -1,26 +1,24 @@
 """The one parser of traces, whole or step by step, from Python and from files."""
 
 from collections.abc import Mapping
-from operator import itemgetter
 from typing import Any, Self
-
-from msgspec import Struct
-from msgspec.structs import astuple
 
 from stepprobe_stream.core import limits, values
 from stepprobe_stream.core.errors import BadValueError, MissingFieldError, shown
-from stepprobe_stream.core.fields import Plans, dig
+from stepprobe_stream.core.fields import DecodedStep, Plans, dig
 from stepprobe_stream.core.order import COMPILED, Entry, Ordered
 from stepprobe_stream.core.state.schema import TraceSummary
 from stepprobe_stream.core.values import ABSENT
 from stepprobe_stream.traces import shapes
+from stepprobe_stream.traces import steps as kernel
 from stepprobe_stream.traces.record import Step, Trace
 from stepprobe_stream.traces.shapes import Known
-from stepprobe_stream.traces.steps import Steps, TraceCounts, too_many_steps
+from stepprobe_stream.traces.steps import StepRow, Steps, TraceCounts, too_many_steps
 
 MOST_STEPS, MOST_WHOLE = limits.STEPS, limits.WHOLE_NUMBER
 NAN = float("nan")
 NO_SHAPE = [ABSENT] * len(shapes.KEYS)
+INDEX, LABEL, CHANCE, ERROR_TYPE = [getattr(DecodedStep, n) for n in DecodedStep.__struct_fields__]
 FINAL, OTHER_FINAL, TOKENS, RAW_OUTPUT, CHANCES, STEPS = 0, 1, 2, 3, 4, 5  # in a parser's `names`
 
 
@@ -80,25 +78,26 @@ class TraceParser:
             raise BadValueError(f"raw_output must be text, not {shown(text)}")
         return steps.summary(self.final(cells), count)
 
-    def step(self, index: Any, is_correct: Any, p: Any, error_type: Any) -> tuple[Any, ...]:
-        chance = NAN
-        if p is not ABSENT:
-            self.has_met_p, chance = True, values.cell_probability(p, self.p_name, self.scale)
+    def chance(self, p: Any) -> float:
+        if p is ABSENT:
+            return NAN
+        self.has_met_p = True
+        return values.cell_probability(p, self.p_name, self.scale)
+
+    def step(self, index: Any, is_correct: Any, p: Any, error_type: Any) -> StepRow:
+        chance = self.chance(p)
         if type(index) is not int or not 0 <= index <= MOST_WHOLE:
             index = None if index is None or index is ABSENT else values.cell_count(index, "index")
-        return (
-            index,
-            values.cell_label(is_correct, "is_correct", self.labels),
-            chance if chance == chance else None,
-            None
-            if error_type is None or error_type is ABSENT
-            else values.cell_keyword(error_type, "error_type"),
-        )
+        label = values.cell_label(is_correct, "is_correct", self.labels)
+        is_typed = error_type is not None and error_type is not ABSENT
+        kind = values.cell_keyword(error_type, "error_type") if is_typed else None
+        return kernel.step_row(-1 if index is None else index, label, chance, kind)
 
-    def listed_step(self, step: Any) -> tuple[Any, ...]:
+    def listed_step(self, step: Any) -> StepRow:
         if type(step) is self.decoded_step:
-            cells = astuple(step)
-            return self.step(cells[0], cells[1], cells[2], cells[3])
+            index, is_correct = values.cell_in(step, INDEX), values.cell_in(step, LABEL)
+            p, error_type = values.cell_in(step, CHANCE), values.cell_in(step, ERROR_TYPE)
+            return self.step(index, is_correct, p, error_type)
         if type(step) is dict:
             index, is_correct = step.get("index", ABSENT), step.get("is_correct", ABSENT)
             p, error_type = step.get(self.p_name, ABSENT), step.get("error_type", ABSENT)
@@ -106,9 +105,9 @@ class TraceParser:
             if len(step) == 4 - absent - (error_type is ABSENT) + ("text" in step):
                 return self.step(index, is_correct, p, error_type)  # no key is spelled otherwise
         if step is None or isinstance(step, bool):
-            return None, values.cell_label(step, "a step", self.labels), None, None
+            return kernel.step_row(-1, values.cell_label(step, "a step", self.labels), NAN, None)
         if type(step) is Known:
-            return None, step.label, None, None
+            return kernel.step_row(-1, step.label, NAN, None)
         if isinstance(step, (dict, Mapping)):
             index, is_correct, p, error_type = picked(self.step_plans, step, 4)
             return self.step(index, is_correct, p, error_type)
@@ -116,7 +115,7 @@ class TraceParser:
             return self.step(
                 step.index, argument(step.is_correct), argument(step.p), step.error_type
             )
-        if isinstance(step, Struct):
+        if isinstance(step, DecodedStep):
             self.decoded_step = type(step)
             return self.listed_step(step)
         if isinstance(values.unwrapped(step), (int, float)) or (
@@ -133,30 +132,28 @@ class TraceParser:
             raise too_many_steps()
         if chances is not None and len(chances) != len(listed):
             raise BadValueError(f"{self.p_name} has {len(chances)} items for {len(listed)} steps")
-        steps = Steps()
-        strays = []  # steps whose index is not above all before it
-        highest = -1
+        steps, is_rising, following = Steps(), True, 0
         position = indexed = 0
+        steps.rows = [None] * len(listed)  # type: ignore[list-item]
         try:
             for step in listed:
                 row = self.listed_step(step)
                 if chances is not None:
-                    row = row[0], row[1], self.step(None, None, chances[position], None)[2], row[3]
-                index, label, p, error_type = row
-                indexed += index is not None
-                rank = position if index is None else index
+                    row.p = self.chance(chances[position])
+                indexed += row.index >= 0
+                row.index = position if row.index < 0 else row.index
+                is_rising, following = is_rising and row.index >= following, row.index + 1
+                steps.rows[position] = row
                 position += 1
-                if rank > highest:
-                    highest = rank
-                    steps.append(rank if index is None else index, label, p, error_type)
-                else:
-                    strays.append(row)
         except BadValueError as error:
             error.args = (f"steps[{position}]: {error}",)
             raise
+        del steps.rows[position:]  # had the list shrunk meanwhile
         if 0 < indexed < position:
             raise BadValueError("some steps have an index and some have none")
-        return in_order(steps.dump() + strays) if strays else steps
+        if not is_rising:
+            steps.sort()
+        return steps
 
 
 PARSER = TraceParser()
@@ -174,15 +171,6 @@ def argument(value: Any) -> Any:
     if value != value:
         raise BadValueError("a missing value must be None, not NaN")
     return value
-
-
-def in_order(rows: list[Any]) -> Steps:
-    steps = Steps()
-    for index, label, p, error_type in sorted(rows, key=itemgetter(0)):
-        if index < steps.next_index():
-            raise BadValueError(f"two steps have the index {index}")
-        steps.put(index, label, p, error_type)
-    return steps
 
 
 class TraceScorer(Ordered):
@@ -267,7 +255,7 @@ class OpenTrace(Entry):
 
     @property
     def n_steps(self) -> int:
-        return len(self.steps.indexes)
+        return len(self.steps.rows)
 
     @property
     def ffs(self) -> int | None:
@@ -296,7 +284,7 @@ class OpenTrace(Entry):
     def __repr__(self) -> str:
         return f"<OpenTrace {self.id!r}: steps={self.n_steps}, ffs={self.ffs}, ecr={self.ecr}>"
 
-    def put(self, step: tuple[Any, ...], when: float) -> None:
+    def put(self, step: StepRow, when: float) -> None:
         if self.tracker.guard.idle and not self.tracker.is_timed and when != when:
             self.add(step)
         else:
@@ -305,10 +293,9 @@ class OpenTrace(Entry):
                 self.add(step)
                 self.tracker.in_flight.touch(self, when)
 
-    def add(self, step: tuple[Any, ...]) -> None:
-        index, label, p, error_type = step
+    def add(self, step: StepRow) -> None:
         self.check_open()
-        self.steps.put(self.steps.next_index() if index is None else index, label, p, error_type)
+        self.steps.put(step)
 
     def finish_as(
         self, parser: TraceParser, cells: list[Any], when: float, is_strict: bool
@@ -331,7 +318,7 @@ def count_words(text: str) -> int:
     if not COMPILED:
         return len(text.split())
     if text.isascii():
-        return count_ascii_words(text.encode("ascii"))
+        return count_ascii_words(text)
     words = 0
     follows_space = True
     for character in text:
@@ -345,9 +332,9 @@ def is_ascii_space(code: int) -> bool:
     return ((code >= 9) & (code <= 13)) | ((code >= 28) & (code <= 32))
 
 
-def count_ascii_words(text: bytes) -> int:
+def count_ascii_words(text: str) -> int:
     """Written so that the compiler looks at sixteen characters at once."""
-    view, length = text, len(text)
+    view, length = PyUnicode_1BYTE_DATA(text), len(text)  # type: ignore[name-defined]  # noqa: F821
     words = int(length > 0 and not is_ascii_space(view[0]))
     for first in range(1, length, 240):
         few = 0

@@ -6,25 +6,36 @@ from stepprobe_stream.forecasts.sums cimport Calibration, Histogram
 cdef object astuple, TraceSummary
 cdef int WRONG, RIGHT, UNLABELLED
 cdef Py_ssize_t MOST_STEPS
-cdef int code_of(label) except -1
+@cython.final
+@cython.no_gc
+@cython.freelist(64)
+cdef class StepRow:
+    cdef readonly long long index
+    cdef readonly int code
+    cdef readonly double p
+    cdef readonly object error_type
+
+    cdef amend(self, StepRow later)
+
+@cython.locals(row=StepRow)
+cdef StepRow step_row(long long index, label, double p, error_type)
 
 @cython.final
+@cython.no_gc
 cdef class Steps:
-    cdef readonly list indexes
-    cdef bytearray labels
-    cdef readonly dict probabilities
-    cdef dict error_types
-    cpdef next_index(self)
-    @cython.locals(length=Py_ssize_t, is_last=bint, depth=Py_ssize_t)
-    cpdef put(self, index, label, p, error_type)
-    cdef append(self, index, label, p, error_type)
-    cdef describe(self, index, p, error_type)
-    @cython.locals(known=int)
-    cdef amend(self, Py_ssize_t depth, int code, p, error_type)
-    @cython.locals(ffs=Py_ssize_t, labelled=Py_ssize_t, wrong=Py_ssize_t, depth=Py_ssize_t, code=int)
+    cdef readonly list rows
+
+    @cython.locals(last=StepRow)
+    cdef long long next_index(self) noexcept
+    @cython.locals(depth=Py_ssize_t, following='long long', known=StepRow)
+    cdef put(self, StepRow row)
+    cdef sort(self)
+    @cython.locals(
+        ffs=Py_ssize_t, labelled=Py_ssize_t, wrong=Py_ssize_t, depth=Py_ssize_t, row=StepRow
+    )
     cpdef tuple cascade(self)
     @cython.locals(
-        length=Py_ssize_t, known_length=Py_ssize_t, depth=Py_ssize_t, code=int,
+        length=Py_ssize_t, known_length=Py_ssize_t, depth=Py_ssize_t, row=StepRow,
         error_types=list, step_forecasts=list,
     )
     cpdef summary(self, is_correct_final, tokens)

@@ -1,6 +1,9 @@
 """The kernel of traces: the steps of one in order, and the additive counts that it goes into."""
 
+import math
 from bisect import bisect_left
+from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import astuple
@@ -14,95 +17,101 @@ from stepprobe_stream.forecasts.sums import Axis, Calibration, Histogram
 WRONG, RIGHT, UNLABELLED = 0, 1, 2
 MOST_STEPS = limits.STEPS
 
-StepRow = tuple[int, bool | None, float | None, str | None]  # index, label, p, error type
+INDEX = attrgetter("index")
+SavedStep = tuple[int, bool | None, float | None, str | None]  # index, label, p, error type
 
 
 def too_many_steps() -> BadValueError:
     return BadValueError(f"more than the limit of {MOST_STEPS:,} steps in a trace")
 
 
-def code_of(label: bool | None) -> int:
-    return UNLABELLED if label is None else RIGHT if label else WRONG
+class StepRow:
+    """A checked step. What was not given is -1, `UNLABELLED`, NaN or None."""
+
+    index: int
+    code: int
+    p: float
+    error_type: str | None
+
+    def amend(self, later: "StepRow") -> None:
+        """Fill in what was left open."""
+        has = f"step {self.index} already has"
+        if UNLABELLED not in (self.code, later.code) and self.code != later.code:
+            raise BadValueError(f"{has} the conflicting label {self.code == RIGHT}")
+        if abs(self.p - later.p) > 0.0:
+            raise BadValueError(f"{has} p {self.p}")
+        if self.error_type and later.error_type and self.error_type != later.error_type:
+            raise BadValueError(f"{has} the error type {shown(self.error_type)}")
+        self.code = later.code if self.code == UNLABELLED else self.code
+        self.p = self.p if self.p == self.p else later.p
+        self.error_type = self.error_type or later.error_type
+
+
+def step_row(index: int, label: bool | None, p: float, error_type: str | None) -> StepRow:
+    """Compiled, this is much quicker than a call of the class."""
+    row = StepRow.__new__(StepRow)
+    row.index, row.p, row.error_type = index, p, error_type
+    row.code = UNLABELLED if label is None else RIGHT * (label is True)
+    return row
 
 
 class Steps:
     def __init__(self) -> None:
-        self.indexes: list[int] = []  # ascending
-        self.labels = bytearray()
-        self.probabilities: dict[int, float] = {}  # by index
-        self.error_types: dict[int, str] = {}
+        self.rows: list[StepRow] = []  # by rising index
 
     def next_index(self) -> int:
-        return self.indexes[-1] + 1 if self.indexes else 0
+        if not self.rows:
+            return 0
+        last = self.rows[-1]
+        return last.index + 1
 
-    def put(self, index: int, label: bool | None, p: float | None, error_type: str | None) -> None:
-        """Add a step, or fill in what an earlier one with its index left open."""
-        length = len(self.indexes)
-        is_last = length == 0 or index > self.indexes[length - 1]
-        depth = length if is_last else bisect_left(self.indexes, index)
-        if not is_last and self.indexes[depth] == index:
-            self.amend(depth, code_of(label), p, error_type)
-            self.describe(index, p, error_type)
-        elif length >= MOST_STEPS:
+    def put(self, row: StepRow) -> None:
+        """Add a step, by default as the next, or amend an earlier one with its index."""
+        depth, following = len(self.rows), self.next_index()
+        if row.index < 0:
+            row.index = following
+        elif row.index < following:
+            depth = bisect_left(self.rows, row.index, key=INDEX)
+            known = self.rows[depth]
+            if known.index == row.index:
+                known.amend(row)
+                return
+        if len(self.rows) >= MOST_STEPS:
             raise too_many_steps()
-        else:
-            self.append(index, label, p, error_type)
-            if not is_last:
-                self.indexes.insert(depth, self.indexes.pop())
-                self.labels.insert(depth, self.labels.pop())
+        self.rows.append(row)
+        if row.index < following:
+            self.rows.insert(depth, self.rows.pop())
 
-    def append(
-        self, index: int, label: bool | None, p: float | None, error_type: str | None
-    ) -> None:
-        self.indexes.append(index)
-        self.labels.append(code_of(label))
-        self.describe(index, p, error_type)
-
-    def describe(self, index: int, p: float | None, error_type: str | None) -> None:
-        if p is not None:
-            self.probabilities[index] = p
-        if error_type:
-            self.error_types[index] = error_type
-
-    def amend(self, depth: int, code: int, p: float | None, error_type: str | None) -> None:
-        index = self.indexes[depth]
-        known = self.labels[depth]
-        if code != UNLABELLED and known != UNLABELLED and known != code:
-            raise BadValueError(f"step {index} already has the conflicting label {known == RIGHT}")
-        if p is not None and self.probabilities.get(index, p) != p:
-            raise BadValueError(f"step {index} already has p {self.probabilities[index]}")
-        if error_type and self.error_types.get(index, error_type) != error_type:
-            earlier = shown(self.error_types[index])
-            raise BadValueError(f"step {index} already has the error type {earlier}")
-        if code != UNLABELLED:
-            self.labels[depth] = code
+    def sort(self) -> None:
+        self.rows.sort(key=INDEX)
+        for before, after in pairwise(self.rows):
+            if before.index == after.index:
+                raise BadValueError(f"two steps have the index {after.index}")
 
     def cascade(self) -> tuple[int, int, int]:
         """The first wrong depth or -1, then how many steps after it are labelled, and wrong."""
         ffs, labelled, wrong = -1, 0, 0
-        for depth in range(len(self.labels)):
-            code = self.labels[depth]
+        for depth, row in enumerate(self.rows):
             if ffs >= 0:
-                labelled, wrong = labelled + (code != UNLABELLED), wrong + (code == WRONG)
-            elif code == WRONG:
+                labelled, wrong = labelled + (row.code != UNLABELLED), wrong + (row.code == WRONG)
+            elif row.code == WRONG:
                 ffs = depth
         return ffs, labelled, wrong
 
     def summary(self, is_correct_final: bool | None, tokens: int | None) -> TraceSummary:
         ffs, labelled_after, wrong_after = self.cascade()
-        length = len(self.labels)
+        length = len(self.rows)
         known_length = length if ffs >= 0 else 0
         error_types = []
         step_forecasts = []
-        for depth in range(length):
-            code = self.labels[depth]
-            if code == UNLABELLED:
+        for depth, row in enumerate(self.rows):
+            if row.code == UNLABELLED:
                 continue
             known_length = max(known_length, depth + 1)
-            if code == WRONG:
-                error_types.append(self.error_types.get(self.indexes[depth]))
-            if self.probabilities and self.indexes[depth] in self.probabilities:
-                step_forecasts.append((depth, 1.0 * code, self.probabilities[self.indexes[depth]]))
+            if row.code == WRONG:
+                error_types.append(row.error_type or None)
+            if row.p == row.p:
+                step_forecasts.append((depth, 1.0 * row.code, row.p))
         return TraceSummary(
             ffs,
             known_length,
@@ -116,16 +125,22 @@ class Steps:
             length,
         )
 
-    def dump(self) -> list[StepRow]:
+    def dump(self) -> list[SavedStep]:
         return [
             (
-                index,
-                None if code == UNLABELLED else code == RIGHT,
-                self.probabilities.get(index),
-                self.error_types.get(index),
+                row.index,
+                None if row.code == UNLABELLED else row.code == RIGHT,
+                row.p if row.p == row.p else None,
+                row.error_type or None,
             )
-            for index, code in zip(self.indexes, self.labels, strict=True)
+            for row in self.rows
         ]
+
+    def restore(self, saved: list[SavedStep]) -> None:
+        for index, label, p, error_type in saved:
+            place = values.whole_number(index, "index", 0, limits.WHOLE_NUMBER + MOST_STEPS)
+            chance = math.nan if p is None else values.probability(p, "p")
+            self.put(step_row(place, label, chance, error_type))
 
 
 TOTALS = ["n_problems", "n_graded", "n_correct", "n_with_tokens", "n_labelled", "n_failed"]

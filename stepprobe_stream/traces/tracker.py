@@ -215,8 +215,7 @@ class TraceTracker(TraceScorer, TraceFigures, Tracker):
             trace = OpenTrace(restored_id(saved.id), self)
             trace.problem = restored_id(saved.problem)
             trace.since = math.nan if saved.time is None else saved.time
-            for index, label, p, error_type in saved.steps:
-                trace.steps.put(index, label, p and values.probability(p, "p"), error_type)
+            trace.steps.restore(saved.steps)
             self.in_flight.add(trace)
 
 

@@ -9,8 +9,8 @@ from stepprobe_stream.core.errors import InputError
 from stepprobe_stream.core.extras import require
 from stepprobe_stream.core.fields import Route
 from stepprobe_stream.core.values import NO_WORDS, YES_WORDS
-from stepprobe_stream.reading.formats.batch import Batch, Header, Schema, is_utf8
-from stepprobe_stream.reading.formats.columns import count_lines, dig_column
+from stepprobe_stream.reading.formats.batch import Batch, Header, Schema
+from stepprobe_stream.reading.formats.columns import dig_column, survey
 
 require("pyarrow", "parquet")
 
@@ -152,7 +152,8 @@ class PlainRows:
         ]
 
     def batch(self, text: bytes, line: int) -> Batch | None:
-        if not (self.can_tell and b'"' not in text and text.endswith(b"\n") and is_utf8(text)):
+        newlines, _, is_valid = survey(text)
+        if not (self.can_tell and b'"' not in text and text.endswith(b"\n") and is_valid):
             return None
         try:
             tables = self.read(
@@ -161,7 +162,7 @@ class PlainRows:
         except pa.ArrowException:  # a signal ends its work this way too
             del self.conversions[:-1]
             return None
-        if len(tables) != 1 or tables[0].num_rows != count_lines(text)[0]:
+        if len(tables) != 1 or tables[0].num_rows != newlines:
             return None
         batch = ArrowBatch(tables[0], self.routes, line, self.header[1])
         return batch.of_lines(text, tables[0].num_rows, self.header)

@@ -1,11 +1,6 @@
 cimport cython
 from stepprobe_stream.core cimport values
 
-cdef extern from "structmember.h":
-    ctypedef struct PyMemberDef:
-        Py_ssize_t offset
-    ctypedef struct PyMemberDescrObject:
-        PyMemberDef *d_member
 
 @cython.final
 cdef class RecordDecoder:
@@ -17,8 +12,6 @@ cdef class RecordDecoder:
 cpdef list dig_column(list column, str path)
 @cython.locals(column=list, at=Py_ssize_t)
 cpdef list column_of(list rows, tuple getter)
-@cython.locals(offset=Py_ssize_t, start='char *')
-cdef cell_in(row, slot)
 
 @cython.final
 cdef class Meaning:
@@ -37,8 +30,9 @@ cdef size_t address_of(cell) noexcept
     view='const unsigned char *', last=Py_ssize_t, first=Py_ssize_t, at=Py_ssize_t,
     newlines=Py_ssize_t, joints=Py_ssize_t,
     few_newlines='unsigned char', few_joints='unsigned char', is_closed='unsigned char',
+    bits='unsigned char',
 )
-cpdef tuple count_lines(bytes text)
+cpdef tuple survey(bytes text)
 @cython.locals(row=list)
 cpdef bint are_regular(list rows, Py_ssize_t width) except -1
 @cython.locals(cell=str)

@@ -24,7 +24,7 @@ except ImportError:
 
 REFUSED = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 SPREAD_OUT = "JSON that spans lines begins here, but that is read only as a file of its own"
-PREFIXED = re.compile(rb'[^{"]+\{\s*".*\}\s*')
+PREFIXED = rb'[^{"]+\{\s*".*\}\s*'
 HAS_PREFIX = (
     "text stands before the JSON; cut it off, as docker compose logs --no-log-prefix or "
     "sed 's/^[^{]*//' does"
@@ -44,7 +44,7 @@ def loads(text: bytes) -> Any:
     except json.JSONDecodeError as error:
         if text.strip() in (b"[", b"{"):
             raise BadValueError(SPREAD_OUT) from None
-        if PREFIXED.fullmatch(text) and not text.lstrip().startswith(b"["):
+        if re.fullmatch(PREFIXED, text) and not text.lstrip().startswith(b"["):
             raise BadValueError(HAS_PREFIX) from None
         cause = error.msg.removesuffix(" at")
         raise BadValueError(f"not valid JSON ({cause} at column {error.colno})") from None
@@ -89,7 +89,7 @@ class StructBatch(Batch):
         if (
             slot is None
             or path
-            or (meaning.highest > 0 and type(cell_in(self.rows[0], slot)) is str)
+            or (meaning.highest > 0 and type(values.cell_in(self.rows[0], slot)) is str)
         ):
             return super().doubles(position, meaning)
         return meaning.of_rows(self.rows, slot)
@@ -171,18 +171,8 @@ def column_of(rows: list[Any], getter: tuple[Any, str] | None) -> list[Any] | No
         return None
     slot, column = getter[0], [None] * len(rows)
     for at in range(len(rows)):
-        column[at] = cell_in(rows[at], slot)
+        column[at] = values.cell_in(rows[at], slot)
     return dig_column(column, getter[1])
-
-
-def cell_in(row: Any, slot: Any) -> Any:
-    """`slot` is a struct's descriptor. Compiled, this reads it as the interpreter itself does."""
-    if cython.compiled:
-        offset = cython.cast("PyMemberDescrObject *", slot).d_member.offset
-        start = cython.cast("char *", cython.cast("void *", row))
-        return cython.cast(object, cython.cast("void **", start + offset)[0])
-    else:  # noqa: RET505 - so that the compiler drops it
-        return slot.__get__(row)
 
 
 class Meaning:
@@ -204,7 +194,7 @@ class Meaning:
         store = values.zeros(len(rows))
         out = values.doubles(store)
         for row in range(len(rows)):
-            cell = rows[row] if slot is None else cell_in(rows[row], slot)
+            cell = rows[row] if slot is None else values.cell_in(rows[row], slot)
             if type(cell) is float:
                 number = cell
                 if 0.0 <= number <= self.highest:
@@ -249,26 +239,27 @@ def as_object(value: Any) -> dict[str, Any]:
     return value
 
 
-def count_lines(text: bytes) -> tuple[int, int]:
-    """The newlines, and how many of them stand between a closing and an opening brace.
+def survey(text: bytes) -> tuple[int, int, bool]:
+    """The newlines, how many stand between a closing and an opening brace, and if it is UTF-8.
 
     Such a newline cannot be inside a JSON value, so it must part two records.
     """
     if not cython.compiled or len(text) < 4:
-        return text.count(b"\n"), text.count(b"}\n{") + text.count(b"}\r\n{")
+        return text.count(b"\n"), text.count(b"}\n{") + text.count(b"}\r\n{"), is_utf8(text)
     view = text
     last = len(text) - 1
     newlines = (view[0] == 10) + (view[1] == 10) + (view[last] == 10)
-    joints = int(text.startswith(b"}\n{"))
+    joints, bits = int(text.startswith(b"}\n{")), view[0] | view[1] | view[last]
     for first in range(2, last, 240):  # few enough at a time to count in a vector of bytes
         few_newlines = few_joints = 0
         for at in range(first, min(first + 240, last)):
             is_closed = (view[at - 1] == 125) | ((view[at - 1] == 13) & (view[at - 2] == 125))
             few_newlines += view[at] == 10
             few_joints += (view[at] == 10) & (view[at + 1] == 123) & is_closed
+            bits |= view[at]
         newlines += few_newlines
         joints += few_joints
-    return newlines, joints
+    return newlines, joints, bits < 128 or is_utf8(text)
 
 
 def are_regular(rows: list[list[str]], width: int) -> bool:

@@ -1,34 +1,34 @@
 """JSON Lines."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import Any
 
 from stepprobe_stream.core.errors import BadValueError
-from stepprobe_stream.reading.formats.batch import BOM, Batch, Schema, is_utf8
-from stepprobe_stream.reading.formats.columns import RecordDecoder, count_lines, loads
-
-FIRST_LINE = re.compile(rb"\s*[^\n]*")
+from stepprobe_stream.reading.formats.batch import BOM, Batch, Schema
+from stepprobe_stream.reading.formats.columns import RecordDecoder, loads, survey
 
 
 class JsonLinesParser:
     def __init__(self, schema: Schema, header: None, is_large: bool) -> None:
         self.decoder = RecordDecoder(schema)
+        self.was_even = False  # the last batch fitted the decoder, so there is nothing to learn
 
     def batches(self, text: bytes, line: int, is_last: bool) -> Iterator[Batch]:
         """The records of some whole lines, which follow line number `line`."""
-        newlines, joints = count_lines(text)
+        newlines, joints, is_valid = survey(text)
         numbers: Sequence[int] = range(line + 1, line + 1 + newlines)
-        is_valid = is_utf8(text)
-        self.decoder.prepare(FIRST_LINE.match(text)[0])  # type: ignore[index]
+        if not self.was_even:
+            self.decoder.prepare(text.lstrip().partition(b"\n")[0])
 
         def record_at(row: int) -> Any:
             skipped = numbers[row] - line - 1
             return loads(text.split(b"\n", skipped + 1)[skipped])
 
         is_even = is_valid and newlines == joints + 1 and text.endswith(b"\n")
-        if is_even and (batch := self.decoder.decode_together(text, numbers, record_at)):
+        batch = self.decoder.decode_together(text, numbers, record_at) if is_even else None
+        self.was_even = batch is not None
+        if batch is not None:
             yield batch.of_lines(text, newlines)
             return
         lines = text.removeprefix(BOM).split(b"\n") if not text.isspace() else []

@@ -9,13 +9,12 @@ from typing import Any, Literal
 
 import msgspec
 
-from stepprobe_stream.core.fields import Route, routes_to
+from stepprobe_stream.core.fields import DecodedStep, Route, routes_to
 from stepprobe_stream.core.values import ABSENT
 from stepprobe_stream.reading.formats.batch import Schema
 
 MOST_KEYS = 200
 MOST_VALUES = 6
-STEP_ATTRIBUTES = ("index", "is_correct", "p", "error_type")
 
 
 class KnownKeys:
@@ -47,7 +46,7 @@ class KnownKeys:
         route = self.routes.get(name)
         return route[0] if route and not route[1] else None
 
-    def struct(self, used: dict[str, tuple[str, Any]]) -> Any:
+    def struct(self, used: dict[str, tuple[str, Any]], base: type = msgspec.Struct) -> Any:
         """`used` maps a key to its attribute and type. Those come first; the rest stay unparsed."""
         skipped = [key for key in self.keys if key not in used]
         fields = used | {key: (f"skip{at}", msgspec.Raw) for at, key in enumerate(skipped)}
@@ -55,6 +54,7 @@ class KnownKeys:
             "Record",
             [(attribute, kind, ABSENT) for attribute, kind in fields.values()],
             rename={attribute: key for key, (attribute, _) in fields.items()},
+            bases=(base,),
             forbid_unknown_fields=True,
             gc=False,
         )
@@ -121,6 +121,6 @@ class Shape:
         keys = [self.step.key_of(name) or name for name in self.schema.step_names]
         if len(set(keys)) < len(keys) or not all(map(_is_plain, keys)):
             return Any
-        used = {key: (name, Any) for key, name in zip(keys, STEP_ATTRIBUTES, strict=True)}
-        step = self.step.struct(used)
+        named = zip(keys, DecodedStep.__struct_fields__, strict=True)
+        step = self.step.struct({key: (name, Any) for key, name in named}, DecodedStep)
         return list[step | str | bool | int | None] | None  # type: ignore[valid-type]

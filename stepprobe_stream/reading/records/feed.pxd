@@ -24,7 +24,7 @@ cdef class Feed:
     cdef str scale, time_name
     cdef dict groups, problems
     cdef list columns, group_columns, events, ids, times
-    cdef Group whole
+    cdef Group whole, shared
     cdef Py_ssize_t spellings
     cpdef take(self, Py_ssize_t start, Py_ssize_t stop)
     cdef Group group(self, Py_ssize_t row)

@@ -45,6 +45,7 @@ class Feed:
         self.directory = accumulator.directory if self.by else None
         self.whole = Group(())
         self.whole.member = accumulator
+        self.shared: Group | None = None  # the group of every row, if the batch names none
         self.groups: dict[Any, Any] = {}  # a tree of cells as written, with groups as leaves
         self.spellings = self.row = self.in_range = 0
         self.ended = EndedIds(accumulator.ledger)
@@ -108,6 +109,9 @@ class Feed:
                 del self.unseen[name]
             self.columns.append(column)
         self.group_columns = self.columns[len(self.columns) - len(self.by) :]
+        self.shared = None
+        if size and not any(self.group_columns):
+            self.shared = self.group(0) if self.by else self.whole
         for name in self.schema.named if size and 0 not in self.problems else ():
             if self.unseen.get(name) == []:
                 self.unseen[name] = names_in(batch.record_at(0))
@@ -145,8 +149,8 @@ class Feed:
             )
 
     def group(self, row: int) -> Group:
-        if not self.by:
-            return self.whole
+        if self.shared is not None:
+            return self.shared
         node = self.groups
         for column in self.group_columns:
             node = node.get(spelling(cell_at(column, row)))  # type: ignore[assignment]
@@ -184,7 +188,7 @@ class Feed:
 
     def found(self, key: Any) -> list[Any] | None:
         if self.directory is not None:
-            return self.directory.get(key)  # type: ignore[no-any-return]
+            return self.directory[key] if key in self.directory else None  # noqa: SIM401 - quicker
         entry = self.accumulator.in_flight.entries.get(key)
         return None if entry is None else [entry]
 

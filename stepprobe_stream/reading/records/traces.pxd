@@ -1,8 +1,9 @@
 cimport cython
 from stepprobe_stream.core cimport values
 from stepprobe_stream.reading.records cimport feed
-from stepprobe_stream.reading.records.feed cimport Feed
+from stepprobe_stream.reading.records.feed cimport Feed, Group
 from stepprobe_stream.traces.parser cimport OpenTrace, TraceParser, TraceScorer
+from stepprobe_stream.traces.steps cimport StepRow
 
 cdef object ABSENT
 cdef frozenset EVENTS
@@ -16,9 +17,9 @@ cdef class TraceFeed(Feed):
     cdef problem_at(self, Py_ssize_t row, bint is_needed)
     @cython.locals(tracker=TraceScorer, cells=list)
     cdef take_row(self, Py_ssize_t row)
-    @cython.locals(trace=OpenTrace, traces=list, ignored=list)
+    @cython.locals(trace=OpenTrace, group=Group, traces=list, ignored=list)
     cdef take_event(self, str event, key, Py_ssize_t row)
-    @cython.locals(trace=OpenTrace)
+    @cython.locals(trace=OpenTrace, step=StepRow)
     cdef take_step(self, key, list traces, Py_ssize_t row)
     @cython.locals(traces=list, ignored=list)
     cdef tuple candidates(self, key, Py_ssize_t row)

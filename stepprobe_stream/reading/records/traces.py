@@ -115,7 +115,8 @@ class TraceFeed(Feed):
         traces = self.entries(key)
         if event == "step" and traces is not None and len(traces) == 1 and not self.ended.ignored:
             trace = traces[0]
-            if fit(self.group(row).stated, trace.owner.group) >= 0:  # by far the commonest event
+            group = self.group(row)
+            if group.member is trace.owner or fit(group.stated, trace.owner.group) >= 0:
                 return self.take_step(key, traces, row)
         traces, ignored = self.candidates(key, row)
         if len(traces) + len(ignored) > 1:
@@ -157,7 +158,7 @@ class TraceFeed(Feed):
         )
         trace.put(step, self.when)
         trace.problem = trace.problem or problem
-        self.in_range += step[2] is not None
+        self.in_range += step.p == step.p
 
     def candidates(self, key: Any, row: int) -> tuple[list[Any], list[Any]]:
         """The open traces, and the groups of the ignored ones, that an event could belong to."""
