@@ -190,6 +190,8 @@ class Tracker(Accumulator, Promising):
         self, alpha: float | None = None, fixed_sample: bool = False, max_depth: int | None = None
     ) -> Asked:
         """The checked options of a report."""
+        if alpha is None and fixed_sample is False and max_depth is None:
+            return Asked(self.own_alpha)
         alpha = self.own_alpha if alpha is None else values.error_level(alpha)
         if max_depth is not None:
             max_depth = values.whole_number(max_depth, "max_depth", 1, limits.WHOLE_NUMBER)

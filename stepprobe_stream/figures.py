@@ -31,11 +31,10 @@ class Asked(Struct):
 
     def once(self, work: Callable[[Any], Value], source: Any) -> Value:
         """For work that several keys of one report share."""
-        key = work, id(source)
-        if key not in self.found:
-            self.found[key] = source, work(source)
-        value: Value = self.found[key][1]
-        return value
+        known = self.found.get(work)
+        if known is None or known[0] is not source:
+            known = self.found[work] = source, work(source)
+        return known[1]  # type: ignore[no-any-return]
 
     def rate(self, total: float, n: float, among: int = 1) -> Interval | None:
         """For a share of `n`. `among` such intervals make their promise together."""
@@ -118,9 +117,14 @@ reader_of: Callable[[type, str], Reader] = cache(_find_reader)
 
 
 @cache
-def _readers(kind: type, report: Any) -> list[tuple[str, Reader]]:
-    return [(key, reader_of(kind, key)) for key in report.__struct_fields__]
+def _readers(kind: type, report: Any) -> tuple[list[Reader], list[tuple[str, Reader]]]:
+    """Those of the keys that can be given by position, which is quicker, and of the others."""
+    named = [key for key in report.__struct_fields__ if key not in report.__match_args__]
+    by_position = [reader_of(kind, key) for key in report.__match_args__]
+    return by_position, [(key, reader_of(kind, key)) for key in named]
 
 
 def report_of(owner: Any, report: type[Value], asked: Asked) -> Value:
-    return report(**{key: read(owner, asked) for key, read in _readers(type(owner), report)})  # type: ignore[arg-type]
+    by_position, by_name = _readers(type(owner), report)  # type: ignore[arg-type]
+    named = {key: read(owner, asked) for key, read in by_name}
+    return report(*[read(owner, asked) for read in by_position], **named)

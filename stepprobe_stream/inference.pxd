@@ -3,6 +3,7 @@ from libc cimport math
 from stepprobe_stream.core cimport values
 
 cdef double[22] STAKES, LOG_PRIORS
+cdef double[16] BETS, BET_COSTS, LOG_SHARES
 cdef double[832] TILTS, TILT_GAINS
 
 @cython.locals(
@@ -12,7 +13,7 @@ cdef double[832] TILTS, TILT_GAINS
 cdef double lowest_mean(double n, double total, double squares, double alpha) noexcept
 cpdef mean_interval(double n, double total, double squares, double alpha)
 cpdef double mixture_bound(double spread, double alpha)
-@cython.locals(best=double, bet=double, k=int, penalty=double)
+@cython.locals(best=double, log_alpha=double, k=int, penalty=double)
 cpdef double bernstein_bound(double squares, double scale, double alpha)
 cpdef brier_interval(double n, double brier_sum, double spread, double squared_noise, double alpha)
 
@@ -53,7 +54,7 @@ cpdef double recalibrated_brier_sum(histogram) except? -1
 )
 cpdef logistic_fit(histogram)
 @cython.locals(
-    occupied=Py_ssize_t, end=Py_ssize_t, at=Py_ssize_t, closeness=double, limit=double, p=double
+    end=Py_ssize_t, at=Py_ssize_t, closeness=double, limit=double, p=double
 )
 cdef Py_ssize_t gather(double *sums, Py_ssize_t size, double *points) noexcept
 @cython.locals(

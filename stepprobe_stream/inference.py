@@ -13,6 +13,9 @@ Interval = tuple[float, float]
 STAKES = [2.0**k for k in range(-6, 16)]
 PRIORS = [1.0 / (abs(k) + 2) ** 2 for k in range(-6, 16)]
 LOG_PRIORS = [math.log(prior / sum(PRIORS)) for prior in PRIORS]
+BETS = [0.8 / 2.0**k for k in range(16)]
+BET_COSTS = [-math.log1p(-0.8 / 2.0**k) - 0.8 / 2.0**k for k in range(16)]
+LOG_SHARES = [math.log((k + 1.0) * (k + 2.0)) for k in range(16)]  # of alpha, inverted
 
 
 def lowest_mean(n: float, total: float, squares: float, alpha: float) -> float:
@@ -33,7 +36,7 @@ def lowest_mean(n: float, total: float, squares: float, alpha: float) -> float:
             decline += share * n / (STAKES[k] + mean)
         step = math.log(wealth) * wealth / decline
         mean += max(0.0, step)
-        if step <= 1e-7 * mean:
+        if step <= 1e-5 * mean:  # the next would be about its square
             break
     return mean
 
@@ -53,12 +56,10 @@ def mixture_bound(spread: float, alpha: float) -> float:
 
 def bernstein_bound(squares: float, scale: float, alpha: float) -> float:
     """The same from the squares observed, for terms bounded on one side by `scale`."""
-    best = math.inf
-    bet = 0.8
+    best, log_alpha = math.inf, math.log(alpha)
     for k in range(16):
-        penalty = scale * math.log((k + 1.0) * (k + 2.0) / alpha)
-        best = min(best, (penalty + (-math.log1p(-bet) - bet) * squares / scale) / bet)
-        bet /= 2.0
+        penalty = scale * (LOG_SHARES[k] - log_alpha)
+        best = min(best, (penalty + BET_COSTS[k] * squares / scale) / BETS[k])
     return best
 
 
@@ -178,7 +179,7 @@ def hint_of(rows: list[tuple[float, ...]]) -> str:
     return "underconfident" if slope > 0.0 else "overconfident"
 
 
-# Fits to the histogram: by rising p, a weight and the sums of y and of p for each bucket
+# Fits to the histogram: by rising p, the weight and the sums of y and p of each bucket in use
 
 
 def roc_area(histogram: Any) -> float | None:
@@ -200,12 +201,11 @@ def recalibrated_brier_sum(histogram: Any) -> float:
     sums, pools, end = values.doubles(histogram), values.doubles(store), 0
     for at in range(0, len(histogram), 3):
         n, wins = sums[at], sums[at + 1]
-        if n > 0.0:
-            while end > 0 and pools[end - 1] * n >= wins * pools[end - 2]:
-                end -= 2
-                n, wins = n + pools[end], wins + pools[end + 1]
-            pools[end], pools[end + 1] = n, wins
-            end += 2
+        while end > 0 and pools[end - 1] * n >= wins * pools[end - 2]:
+            end -= 2
+            n, wins = n + pools[end], wins + pools[end + 1]
+        pools[end], pools[end + 1] = n, wins
+        end += 2
     total = 0.0
     for at in range(0, end, 2):
         total += pools[at + 1] * (pools[at] - pools[at + 1]) / pools[at]
@@ -240,25 +240,21 @@ def logistic_fit(histogram: Any) -> tuple[float, float] | None:
         size = math.sqrt(max(0.0, turn * lean + lift * gap) / mass)
         slope = slope + turn / max(1.0, size / 2.0)
         intercept = intercept + lift / max(1.0, size / 2.0)
-        if size < 1e-6:
+        if size < 1e-4:  # the next step would be about its square
             return slope, intercept
     return None
 
 
 def gather(sums: Any, size: int, points: Any) -> int:
     """Write a weight, a sum of y and the log-odds for each bucket, pooling close ones if many."""
-    occupied = end = 0
+    end, closeness, limit = 0, 0.04 * (size > 3 * 300), -1.0
     for at in range(0, size, 3):
-        occupied += sums[at] > 0.0
-    closeness, limit = 0.04 * (occupied > 300), -1.0
-    for at in range(0, size, 3):
-        if sums[at] > 0.0:
-            if end == 0 or sums[at + 2] > limit * sums[at]:
-                p = sums[at + 2] / sums[at]
-                end, limit = end + 3, p + closeness * p * (1.0 - p)
-            points[end - 3] += sums[at]
-            points[end - 2] += sums[at + 1]
-            points[end - 1] += sums[at + 2]
+        if end == 0 or sums[at + 2] > limit * sums[at]:
+            p = sums[at + 2] / sums[at]
+            end, limit = end + 3, p + closeness * p * (1.0 - p)
+        points[end - 3] += sums[at]
+        points[end - 2] += sums[at + 1]
+        points[end - 1] += sums[at + 2]
     for at in range(0, end, 3):
         points[at + 2] = log_odds(points[at + 2] / points[at], 1e-12)
     return end

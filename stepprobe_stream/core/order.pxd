@@ -46,7 +46,7 @@ cdef class Entry:
     cdef readonly bint is_open
     cdef public double since
     cdef bint has_moved
-    cpdef name(self, id, key, owner)
+    cpdef int name(self, id, key, owner) except -1
 
 @cython.final
 cdef class InFlight:
@@ -57,7 +57,8 @@ cdef class InFlight:
     cdef str noun, state
     cpdef add(self, Entry entry)
     cpdef Entry get(self, key)
-    cpdef remove(self, Entry entry)
+    @cython.locals(entry=Entry)
+    cpdef Entry pop(self, key)
     cpdef touch(self, Entry entry, double when)
     @cython.locals(entry=Entry)
     cdef Entry oldest(self)

@@ -237,11 +237,10 @@ class InFlight:
         self.expired = 0
 
     def add(self, entry: Entry) -> None:
-        if entry.key in self.entries:
+        if self.entries.setdefault(entry.key, entry) is not entry:
             raise self.taken(entry.id)
-        if len(self.entries) >= MOST_IN_FLIGHT:
+        if len(self.entries) > MOST_IN_FLIGHT:
             self.expire(self.oldest())
-        self.entries[entry.key] = entry
         if self.directory is not None:
             self.directory.setdefault(entry.key, []).append(entry)
 
@@ -251,13 +250,16 @@ class InFlight:
             raise self.unknown(key)
         return entry
 
-    def remove(self, entry: Entry) -> None:
-        del self.entries[entry.key]
+    def pop(self, key: Any) -> Any:
+        entry = self.entries.pop(key, None)
+        if entry is None:
+            raise self.unknown(key)
         entry.is_open = False
         if self.directory is not None:
             self.directory[entry.key].remove(entry)
             if not self.directory[entry.key]:
                 del self.directory[entry.key]
+        return entry
 
     def touch(self, entry: Entry, when: float) -> None:
         """Make an entry the youngest."""
@@ -277,7 +279,7 @@ class InFlight:
         return None
 
     def expire(self, entry: Entry) -> None:
-        self.remove(entry)
+        self.pop(entry.key)
         self.expired += 1
         if entry.owner.clock.on_expiry is not None:
             entry.owner.clock.on_expiry(entry)

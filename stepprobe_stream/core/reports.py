@@ -13,7 +13,7 @@ SCALAR_DEPTHS = 32
 NOT_SCALARS = frozenset(["alpha", "lo", "hi", "depth", "ffs_counts", "time", "label"])
 
 
-class Report(msgspec.Struct, frozen=True):
+class Report(msgspec.Struct, frozen=True, gc=False):
     """A frozen snapshot. Its keys are its attributes, and an undefined value is None."""
 
     # A pickle lists the values in order, so a new key goes last and has a default.

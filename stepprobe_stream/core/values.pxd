@@ -4,7 +4,7 @@ from libc cimport math
 
 cdef double NAN, MOST_WEIGHT, EARLIEST_TIME, SECONDS_AHEAD, DAY
 cdef set NUMBER_TYPES, BOOL_TYPES
-cdef object MOST_WHOLE
+cdef object MOST_WHOLE, ZERO
 cdef dict TRUTH_WORDS, KEYWORDS
 
 cpdef unwrapped(value)
@@ -30,6 +30,7 @@ cpdef identifier(value, str name, uuid_as=*)
 cpdef checked(list column, str name, kind, first_row=*)
 @cython.locals(ys='double *', ps='double *', rows=Py_ssize_t, bad=Py_ssize_t, row=Py_ssize_t)
 cpdef Py_ssize_t first_bad_row(y_column, p_column) except -2
+cpdef zeros(size)
 cdef double *doubles(buffer) except? NULL
 
 cdef extern from "structmember.h":

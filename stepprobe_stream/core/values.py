@@ -45,6 +45,7 @@ MOST_WEIGHT, EARLIEST_TIME, SECONDS_AHEAD = (
     limits.SECONDS_AHEAD,
 )
 DAY = 86_400.0
+ZERO = array("d", [0.0])
 NUMBER_TYPES: set[type] = set()  # numpy's, as they are met
 BOOL_TYPES: set[type] = set()
 KEYWORDS: dict[str, str] = {}  # as written, to as counted: the same few come again and again
@@ -260,7 +261,7 @@ def first_bad_row(y_column: Any, p_column: Any) -> int:
 
 
 def zeros(size: int) -> "array[float]":
-    return array("d", [0.0]) * size
+    return ZERO * size
 
 
 def doubles(buffer: Any) -> Any:

@@ -320,7 +320,7 @@ class ClassScorer(BinaryScorer):
             self.watch_drift(y, p)
         else:
             dealt.p, dealt.details = p, None
-            self.answer(dealt, y)
+            self.answer(self.in_flight.pop(dealt.key), y)
 
     def add_batch(self, summed: tuple[Any, ...], rows: Any) -> None:
         """`rows` has the window's items with their times, where their order matters."""

@@ -15,6 +15,7 @@ from stepprobe_stream.core.state.schema import (
 )
 from stepprobe_stream.figures import Asked, figure, kept
 from stepprobe_stream.forecasts.scorer import DriftAlarm, Forecast, new_forecast
+from stepprobe_stream.forecasts.sums import Histogram
 
 PLACES = ("in line", "passed", "unwatched")
 DEFAULT_PATIENCE = 200
@@ -133,27 +134,22 @@ class Watching(Dealing):
             self._restart_drift()
 
     @figure
-    def auc(self: Any, _: Asked) -> float | None:
-        return inference.roc_area(self.sums.histogram.store)
+    def auc(self, asked: Asked) -> float | None:
+        return inference.roc_area(self._buckets(asked))
 
     @figure
-    def log_evidence(self: Any, asked: Asked) -> float | None:
-        if (
-            self.sums.overall.weighted
-            or self.source.is_biased
-            or self.n - self.waiting <= self.alarms_since
-        ):
-            return None
-        return float(self.weighed_evidence())
+    def log_evidence(self: Any, _: Asked) -> float | None:
+        has_watched = self.n - self.waiting > self.alarms_since
+        is_valid = has_watched and not (self.sums.overall.weighted or self.source.is_biased)
+        return self.weighed_evidence() if is_valid else None
 
     @figure
-    def _miscalibrated(self, asked: Asked) -> bool:
-        evidence = self.figure_of("log_evidence", asked)
-        return evidence is not None and evidence >= -math.log(asked.alpha)
+    def _miscalibrated(self: Any, asked: Asked) -> bool:
+        return self.reaches(-math.log(asked.alpha)) and not self.source.is_biased  # type: ignore[no-any-return]
 
     @figure
     def hint(self: Any, asked: Asked) -> str | None:
-        if not self.figure_of("miscalibrated", asked):
+        if not self.reaches(-math.log(asked.alpha)) or self.source.is_biased:
             return None
         hint = inference.hint_of(self.evidence.rows())
         return str(self.hints.get(hint, hint))
@@ -165,6 +161,9 @@ class Watching(Dealing):
     @figure
     def drift_since(self: Any, _: Asked) -> int:
         return 0 if self.alarm is None else int(self.alarm.since)
+
+    def _buckets(self: Any, asked: Asked) -> Any:
+        return asked.once(Histogram.occupied, self.sums.histogram)
 
     def _restart_drift(self: Any) -> None:
         self.alarm = DriftAlarm(self.own_alpha, self.n) if self.has_drift_alarm else None

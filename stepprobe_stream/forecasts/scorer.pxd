@@ -19,7 +19,7 @@ cdef class Forecast(Entry):
     cdef public Py_ssize_t slot
     cdef public long long number
     cdef public object details
-    cdef begin(self, double p, double weight)
+    cdef inline int begin(self, double p, double weight) except -1
 
 @cython.locals(forecast=Forecast)
 cpdef Forecast new_forecast(double p, double weight)
@@ -44,15 +44,17 @@ cdef class Dealer(Ordered):
     cdef public Py_ssize_t front
     cdef public long long patience, waiting, dealt, answers, late, unscored, cancelled
     @cython.final
-    cdef bint is_bare(self, double when) noexcept
+    cdef inline bint is_bare(self, double when) noexcept
     @cython.final
-    cdef deal(self, Forecast forecast, id, double when)
+    cdef inline int deal(self, Forecast forecast, id, double when) except -1
     @cython.final
-    cdef join(self, Forecast forecast)
+    cdef inline int join(self, Forecast forecast) except -1
     @cython.final
-    cdef answer(self, Forecast forecast, double y)
+    cdef inline int answer(self, Forecast forecast, double y) except -1
     @cython.locals(first=Forecast)
     cpdef advance(self, bint releases_all)
+    @cython.final
+    cdef inline int trim(self) except -1
     cpdef double tick(self, double when) except? -1
     cdef take(self, Forecast forecast)
 
@@ -70,6 +72,7 @@ cdef class BinaryScorer(Dealer):
     cdef derive(self, bint of_checks, int score)
     @cython.final
     cdef Evidence weigh(self)
+    cpdef bint reaches(self, double level) except -1
     @cython.final
     cdef inline int watch_drift(self, double y, double p) except -1
     cdef take(self, Forecast forecast)
@@ -79,7 +82,7 @@ cdef class ForecastScorer(BinaryScorer):
     cdef object first_spelling
     cdef Py_ssize_t first_slot
     @cython.final
-    cdef Py_ssize_t slot_of(self, provenance) except -1
+    cdef inline Py_ssize_t slot_of(self, provenance) except -1
     @cython.final
     cdef inline int record(
         self, double y, double p, double weight, bint is_check, Py_ssize_t slot, double when

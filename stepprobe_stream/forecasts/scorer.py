@@ -66,7 +66,7 @@ class Dealer(Ordered):
     def cancel(self, id: Any) -> None:
         """Drop the forecast frozen under `id`. It enters no score."""
         with self.guard:
-            self.in_flight.remove(self.in_flight.get(values.identifier(id, "id")))
+            self.in_flight.pop(values.identifier(id, "id"))
             self.cancelled += 1
             self.advance(False)
 
@@ -91,7 +91,7 @@ class Dealer(Ordered):
             self.advance(False)
 
     def answer(self, forecast: Forecast, y: float) -> None:
-        self.in_flight.remove(forecast)
+        """For one that has just been taken out of flight."""
         forecast.y = y
         self.answers += 1
         if forecast.place == IN_LINE:
@@ -114,6 +114,9 @@ class Dealer(Ordered):
             if first.y == first.y:
                 self.waiting -= 1
                 self.take(first)
+        self.trim()
+
+    def trim(self) -> None:
         if self.front >= 64 and 2 * self.front >= len(self.line):
             del self.line[: self.front]
             self.front = 0
@@ -163,7 +166,7 @@ class BinaryScorer(Dealer):
         if score == ECE:
             return scores.bins.calibration_error()
         if score == VERDICT:
-            return not scores.weighted and self.weigh().reaches(self.level)
+            return self.reaches(self.level)
         return scores.skill(0) if score == SKILL else scores.log_loss(0)
 
     def weigh(self) -> Evidence:
@@ -171,6 +174,9 @@ class BinaryScorer(Dealer):
             self.weighed = Evidence()
         self.weighed.weigh(self.evidence.sums)
         return self.weighed
+
+    def reaches(self, level: float) -> bool:
+        return not self.sums.overall.weighted and self.weigh().reaches(level)
 
     def weighed_evidence(self) -> float:
         return self.weigh().log_evidence()
@@ -332,9 +338,14 @@ class ForecastScorer(BinaryScorer):
             return self.settle(key, y, self.timed(when))
 
     def settle(self, key: Any, y: float, when: float) -> float:
-        forecast = self.in_flight.get(key)
-        self.add(y, forecast.p, forecast.weight, forecast.is_check, forecast.slot, when, False)
-        self.answer(forecast, y)
+        forecast = self.in_flight.pop(key)
+        is_due = forecast.place == IN_LINE and len(self.line) == self.front + 1  # it is alone there
+        self.add(y, forecast.p, forecast.weight, forecast.is_check, forecast.slot, when, is_due)
+        if is_due:
+            self.answers, self.front = self.answers + 1, self.front + 1
+            self.trim()
+        else:
+            self.answer(forecast, y)
         return forecast.p  # type: ignore[no-any-return]
 
     def add_rows(self, columns: tuple[Any, ...], times: Any, rows: int, summed: Any) -> None:
@@ -408,7 +419,7 @@ class PairedScorer(Dealer):
         y, when = values.outcome(y_true, "y_true"), values.moment(time, "time")
         with self.guard:
             self.tick(when)
-            self.answer(self.in_flight.get(values.identifier(id, "id")), y)
+            self.answer(self.in_flight.pop(values.identifier(id, "id")), y)
 
     def record(self, y: float, p: float, q: float, when: float) -> None:
         if self.is_bare(when):

@@ -1,8 +1,6 @@
 """The keys that any set of forecasts has, each derived from the sums when it is read."""
 
 import math
-from itertools import pairwise
-from typing import Any
 
 from stepprobe_stream.core import values
 from stepprobe_stream.core.reports import ratio
@@ -41,7 +39,7 @@ class BinFigures:
 
     @figure
     def bins(self, asked: Asked) -> tuple[Bin, ...]:
-        return bin_reports(self._shown(asked))
+        return self._shown(asked).described(Bin, None)
 
     @figure
     def _ece(self, asked: Asked) -> float | None:
@@ -49,8 +47,7 @@ class BinFigures:
 
     @figure
     def mce(self, asked: Asked) -> float | None:
-        rows = self._shown(asked).rows()
-        return max([abs(y - p) / weight for _, weight, p, y, _ in rows if weight], default=None)
+        return self._shown(asked).worst_gap()
 
     def _shown(self, asked: Asked) -> Bins:
         if self.layout.main is self.layout.side:
@@ -58,11 +55,12 @@ class BinFigures:
         return asked.once(self.layout.shown, self.overall.bins)
 
     def _mean_outcome(self) -> float | None:
-        return ratio(sum([row[3] for row in self.overall.bins.rows()]), self.overall.weight())
+        return ratio(self.overall.bins.wins(), self.overall.weight())
 
     def _bins_with_intervals(self, bins: Bins, asked: Asked) -> tuple[Bin, ...]:
         """Bins whose edges move with the data have none, nor do weighted ones."""
-        return bin_reports(bins, asked, not self.overall.weighted and bins.axis is self.layout.side)
+        has_intervals = not self.overall.weighted and bins.axis is self.layout.side
+        return bins.described(BinWithInterval, asked.rate if has_intervals else lambda *_: None)
 
 
 class ScoreFigures(BinFigures):
@@ -102,8 +100,7 @@ class ScoreFigures(BinFigures):
     def ece_debiased(self, asked: Asked) -> float | None:
         if self.overall.weighted or not self.overall.count(0):
             return None
-        rows = self._shown(asked).rows()
-        excess = sum([((y - p) ** 2 - squares) / (n - 1) for n, _, p, y, squares in rows if n >= 2])
+        excess = self._shown(asked).excess_squared_gaps()
         return math.sqrt(max(0.0, excess / self.overall.count(0)))
 
 
@@ -150,18 +147,3 @@ class RecentSums(CheckFigures):
     def add_state(self, state: tuple[CalibrationState, CalibrationState]) -> None:
         self.overall.add_state(state[0])
         self.checks.add_state(state[1])
-
-
-def bin_reports(bins: Bins, asked: Any = None, has_intervals: bool = False) -> tuple[Bin, ...]:
-    """With `asked`, each has the key `interval`."""
-    reports: list[Bin] = []
-    for (lo, hi), (n, weight, p_sum, y_sum, _) in zip(
-        pairwise(bins.axis.edges), bins.rows(), strict=True
-    ):
-        means = (p_sum / weight, y_sum / weight) if weight else (None, None)
-        if asked is None:
-            reports.append(Bin(lo, hi, int(n), *means))
-        else:
-            interval = asked.rate(y_sum, n, bins.axis.size) if has_intervals and n else None
-            reports.append(BinWithInterval(lo, hi, int(n), means[0], means[1], interval))
-    return tuple(reports)

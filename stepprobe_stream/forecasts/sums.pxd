@@ -35,6 +35,14 @@ cdef class Bins:
     cpdef list rows(self)
     @cython.locals(at=Py_ssize_t, gaps=double, weight=double)
     cpdef calibration_error(self)
+    @cython.locals(at=Py_ssize_t, worst=double)
+    cpdef worst_gap(self)
+    @cython.locals(at=Py_ssize_t, excess=double, gap=double)
+    cpdef double excess_squared_gaps(self) noexcept
+    @cython.locals(at=Py_ssize_t, total=double)
+    cpdef double wins(self) noexcept
+    @cython.locals(bin=Py_ssize_t, size=Py_ssize_t, n=double, weight=double, wins=double, row=tuple)
+    cpdef tuple described(self, kind, rate)
     @cython.locals(at=Py_ssize_t)
     cpdef clear(self)
     @cython.locals(at=Py_ssize_t)
@@ -69,6 +77,8 @@ cdef class Histogram:
     cdef readonly object store
     cdef double *sums
     cdef void add_at(self, Py_ssize_t bucket, double y, double p, double weight) noexcept nogil
+    @cython.locals(found='int[1540]', count=int, bucket=int, at=int, out='double *')
+    cpdef occupied(self)
     @cython.locals(at=Py_ssize_t)
     cpdef list dump(self)
     @cython.locals(bucket=Py_ssize_t, weight=double, wins=double, p_sum=double)

@@ -131,6 +131,39 @@ class Bins:
             weight += self.sums[at + 1]
         return gaps / weight if weight > 0.0 else None
 
+    def worst_gap(self) -> float | None:
+        worst = -1.0
+        for at in range(0, 5 * self.axis.size, 5):
+            if self.sums[at + 1]:
+                worst = max(worst, abs(self.sums[at + 3] - self.sums[at + 2]) / self.sums[at + 1])
+        return worst if worst >= 0.0 else None
+
+    def excess_squared_gaps(self) -> float:
+        """What the bins' squared gaps have beyond their noise, for unweighted forecasts."""
+        excess = 0.0
+        for at in range(0, 5 * self.axis.size, 5):
+            gap = self.sums[at + 3] - self.sums[at + 2]
+            if self.sums[at] >= 2.0:
+                excess += (gap * gap - self.sums[at + 4]) / (self.sums[at] - 1.0)
+        return excess
+
+    def wins(self) -> float:
+        total = 0.0
+        for at in range(0, 5 * self.axis.size, 5):
+            total += self.sums[at + 3]
+        return total
+
+    def described(self, kind: Any, rate: Any) -> tuple[Any, ...]:
+        """`kind(lo, hi, n, predicted, observed)` of each, then `rate(wins, n, bins)` if given."""
+        reports, edges, size = [], self.axis.edges, self.axis.size
+        for bin in range(size):
+            n, weight, wins = self.sums[5 * bin], self.sums[5 * bin + 1], self.sums[5 * bin + 3]
+            predicted = self.sums[5 * bin + 2] / weight if weight else None
+            row = edges[bin], edges[bin + 1], int(n), predicted, wins / weight if weight else None
+            more = () if rate is None else (rate(wins, n, size) if n else None,)
+            reports.append(kind(*row + more))
+        return tuple(reports)
+
     def clear(self) -> None:
         for at in range(5 * self.axis.size):
             self.sums[at] = 0.0
@@ -259,6 +292,18 @@ class Histogram:
         row[0] += weight
         row[1] += weight * y
         row[2] += weight * p
+
+    def occupied(self) -> "array[float]":
+        """The sums of the buckets that have weight, which is all that a fit needs to look at."""
+        found, count = [0] * 1540, 0
+        for bucket in range(BUCKETS):
+            if self.sums[3 * bucket] > 0.0:
+                found[count], count = bucket, count + 1
+        store = values.zeros(3 * count)
+        out = values.doubles(store)
+        for at in range(3 * count):
+            out[at] = self.sums[3 * found[at // 3] + at % 3]
+        return store
 
     def dump(self) -> list[tuple[int, float, float, float]]:
         return [

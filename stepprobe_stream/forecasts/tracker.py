@@ -95,17 +95,18 @@ class ForecastTracker(ForecastScorer, CheckFigures, Watching):
 
     @figure
     def by_provenance(self, _: Asked) -> tuple[ProvenanceScores, ...]:
-        scores = self.overall
-        return tuple(
-            [
-                ProvenanceScores(name, n, scores.brier(at), scores.log_loss(at), scores.skill(at))
-                for name, at in sorted(self.sums.provenances.items())
-                if (n := scores.count(at))
-            ]
-        )
+        scores, rows = self.overall, []
+        for name, at in sorted(self.sums.provenances.items()):
+            if n := scores.count(at):
+                own = scores.brier(at), scores.log_loss(at), scores.skill(at)
+                rows.append(ProvenanceScores(name, n, *own))
+        return tuple(rows)
 
     @figure
     def brier_interval(self, asked: Asked) -> Interval | None:
+        return self._brier_bounds(asked)
+
+    def _brier_bounds(self, asked: Asked) -> Interval | None:
         n, total, sums = self.n, self.overall.brier_sum(0), self.sums
         if self.overall.weighted:
             return None
@@ -115,7 +116,7 @@ class ForecastTracker(ForecastScorer, CheckFigures, Watching):
 
     @figure
     def skill_interval(self, asked: Asked) -> Interval | None:
-        return _as_skill(self.figure_of("brier_interval", asked))
+        return _as_skill(self._brier_bounds(asked))
 
     @figure
     def check_skill_interval(self, asked: Asked) -> Interval | None:
@@ -125,24 +126,24 @@ class ForecastTracker(ForecastScorer, CheckFigures, Watching):
         return _as_skill(asked.mean(checks.brier_sum(0), checks.brier_squares, checks.count(0)))
 
     @figure
-    def decomposition(self, _: Asked) -> Decomposition | None:
+    def decomposition(self, asked: Asked) -> Decomposition | None:
         brier, rate = self.overall.brier(0), self._mean_outcome()
         if brier is None or rate is None:
             return None
         unc = rate * (1.0 - rate)
-        fitted = inference.recalibrated_brier_sum(self.sums.histogram.store)
+        fitted = inference.recalibrated_brier_sum(self._buckets(asked))
         # The exact fit beats both the forecasts and a constant; the histogram's may fall short.
         recalibrated = min(fitted / self.overall.weight(), brier, unc)
         return Decomposition(mcb=brier - recalibrated, dsc=unc - recalibrated, unc=unc)
 
     @figure
     def slope(self, asked: Asked) -> float | None:
-        fit = asked.once(inference.logistic_fit, self.sums.histogram.store)
+        fit = asked.once(inference.logistic_fit, self._buckets(asked))
         return None if fit is None else fit[0]
 
     @figure
     def intercept(self, asked: Asked) -> float | None:
-        fit = asked.once(inference.logistic_fit, self.sums.histogram.store)
+        fit = asked.once(inference.logistic_fit, self._buckets(asked))
         return None if fit is None else fit[1]
 
     @figure

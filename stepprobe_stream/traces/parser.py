@@ -250,7 +250,7 @@ class OpenTrace(Entry):
         """Drop the trace, unless it has already ended. It counts only as `aborted`."""
         with self.tracker.guard:
             if self.is_open:
-                self.owner.in_flight.remove(self)
+                self.owner.in_flight.pop(self.key)
                 self.owner.aborted += 1
 
     @property
@@ -305,7 +305,7 @@ class OpenTrace(Entry):
             when = self.tracker.timed(when)
             self.check_open()
             self.tracker.add_summary(summary, self.problem, when, is_strict)
-            self.tracker.in_flight.remove(self)
+            self.tracker.in_flight.pop(self.key)
             self.summary = summary
 
     def check_open(self) -> None:
