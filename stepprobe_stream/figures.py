@@ -34,7 +34,7 @@ class Asked(Struct):
         known = self.found.get(work)
         if known is None or known[0] is not source:
             known = self.found[work] = source, work(source)
-        return known[1]  # type: ignore[no-any-return]
+        return known[1]
 
     def rate(self, total: float, n: float, among: int = 1) -> Interval | None:
         """For a share of `n`. `among` such intervals make their promise together."""

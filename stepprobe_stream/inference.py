@@ -36,7 +36,7 @@ def lowest_mean(n: float, total: float, squares: float, alpha: float) -> float:
             decline += share * n / (STAKES[k] + mean)
         step = math.log(wealth) * wealth / decline
         mean += max(0.0, step)
-        if step <= 1e-5 * mean:  # the next would be about its square
+        if step <= 1e-7 * mean:
             break
     return mean
 

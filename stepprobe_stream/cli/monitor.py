@@ -17,6 +17,7 @@ from stepprobe_stream.reading.options import Observer
 
 SAVE_SECONDS = 0.5
 SAVE_SHARE = 0.25
+FILES_SAVE_SHARE = 0.05  # what a kill leaves unsaved is simply read again
 DRAW_SECONDS = 0.25
 FIRST_DRAW_SECONDS = 0.5
 CHECKED_ONE_BY_ONE = 4096  # after this many of a group's records, --fail-on looks at every 64th
@@ -67,7 +68,9 @@ class Monitor(Observer):
         self.save_failure: StateError | None = None
         self.chores = []
         if state is not None:
-            self.chores.append(Chore(self.save_if_changed, SAVE_SECONDS, SAVE_SHARE, SAVE_SECONDS))
+            are_files = all(os.path.isfile(path) or os.path.isdir(path) for path in options.files)
+            share = FILES_SAVE_SHARE if are_files and not options.follow else SAVE_SHARE
+            self.chores.append(Chore(self.save_if_changed, SAVE_SECONDS, share, SAVE_SECONDS))
         if options.interval is not None:
             self.chores.append(Chore(self.on_every, options.interval, 0.5, options.interval))
         if options.prometheus is not None:

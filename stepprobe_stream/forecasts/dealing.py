@@ -145,7 +145,7 @@ class Watching(Dealing):
 
     @figure
     def _miscalibrated(self: Any, asked: Asked) -> bool:
-        return self.reaches(-math.log(asked.alpha)) and not self.source.is_biased  # type: ignore[no-any-return]
+        return self.reaches(-math.log(asked.alpha)) and not self.source.is_biased
 
     @figure
     def hint(self: Any, asked: Asked) -> str | None:
