@@ -32,7 +32,8 @@ BACKED_UP = 32 * 1024  # a block this large was waiting for us
 RELAY_AFTER = 2 * limits.MIB
 RELAY_WORKERS = 2  # unless asked for: more would take a pipe past 40 MB
 RELAY_GROUPS = 16  # with more, sending their sums back costs what the workers save
-SLOT = limits.MIB * 3 // 2
+PIPE_SLOT = limits.MIB * 3 // 2  # the text in a relayed piece; more would take a pipe past 40 MB
+FILE_SLOT = 5 * limits.MIB
 FILLING_SECONDS = 0.05
 MOST_WAITING = 200  # each piece keeps its file open
 
@@ -82,13 +83,15 @@ class Scheduler:
         self.shares_files = self.is_counting = self.is_failing = False
         self.filling: Any = None  # the cursor whose text is being gathered, from `start` to `stop`
         self.start = self.stop = self.backlog = self.inputs = 0
-        self.began_filling = 0.0
+        self.began_filling, self.slot = 0.0, PIPE_SLOT
 
     def begin(self, inputs: list[Any], unread: int) -> None:
         if self.options.scheduler is not None and any(input.path == "-" for input in inputs):
             raise UsageError("--scheduler needs named files that the workers can reach, not a pipe")
         enough = GROUPED_BYTES if self.has_many_groups else WORTH_SHARING
         self.inputs, self.is_failing = len(inputs), False
+        self.slot = FILE_SLOT if all(input.stamp for input in inputs) else PIPE_SLOT
+        self.start = self.stop = 0
         self.shares_files = self.insists or (self.workers > 1 and unread >= enough)
         if self.options.scheduler is not None:
             self.pool = imported("integrations.dask:Cluster")(
@@ -160,7 +163,9 @@ class Scheduler:
         """Take lines off the caller's hands, unless they are better counted there and now."""
         is_busy = self.stop > self.start and time.monotonic() < self.began_filling + FILLING_SECONDS
         is_backed_up = (
-            type(block) is bytes and len(block) <= SLOT and (is_busy or len(block) >= BACKED_UP)
+            type(block) is bytes
+            and len(block) <= self.slot
+            and (is_busy or len(block) >= BACKED_UP)
         )
         is_stream = self.options.scheduler is None and not (cursor.source.can_seek or cursor.held)
         self.backlog += len(block) if is_backed_up else 0
@@ -172,7 +177,7 @@ class Scheduler:
         if not (self.insists or self.pool):
             self.workers = min(self.workers, RELAY_WORKERS)
         memory = self._memory()
-        if self.stop - self.start + len(block) > SLOT:
+        if self.stop - self.start + len(block) > self.slot:
             self._add_relayed(self._submit(cursor, "score_relayed", self.start, self.stop))
         if self.stop == self.start:
             self.filling, self.began_filling = cursor, time.monotonic()
@@ -182,12 +187,12 @@ class Scheduler:
 
     def _memory(self) -> mmap.mmap:
         if self.token not in relayed:
-            relayed[self.token] = mmap.mmap(-1, (2 * self.workers + 1) * SLOT)
+            relayed[self.token] = mmap.mmap(-1, (2 * self.workers + 1) * self.slot)
         return relayed[self.token]
 
     def _add_relayed(self, future: Any) -> None:
         cursor, blocks = self.filling, partial(blocks_in, self._memory(), self.start, self.stop)
-        self.start = self.stop = (self.start + SLOT) % len(self._memory())
+        self.start = self.stop = (self.start + self.slot) % len(self._memory())
 
         def read_here() -> None:
             for block in blocks():
