@@ -51,6 +51,9 @@ class Accumulator:
     def _check_state(self, state: Any) -> None:
         """Raise if `_add_state` could not take all of `state`."""
 
+    def _check_reading(self, ours: Ledger, theirs: Ledger) -> None:
+        """Raise if records that were read in these two ways must not be merged."""
+
     def _add_state(self, state: Any) -> None:
         raise NotImplementedError
 
@@ -113,6 +116,7 @@ class Accumulator:
         if not self.is_like(other):
             given = other.describe() if isinstance(other, Accumulator) else type(other).__name__
             raise MergeError(f"cannot merge {given} into {self.describe()}")
+        self._check_reading(self.ledger, other.ledger)
         state = other.state()
         with self.guard:
             claims = [

@@ -157,6 +157,9 @@ class GroupBy(Accumulator, Generic[Member]):
         for key in groups.keys() & self._groups.keys():
             self._groups[key]._check_state(groups[key])
 
+    def _check_reading(self, ours: Ledger, theirs: Ledger) -> None:
+        self.template._check_reading(ours, theirs)
+
     def _add_state(self, state: GroupByState) -> None:
         for key, group in state.groups:
             self[restored_id(key)]._add_state(group)

@@ -2,13 +2,13 @@ cimport cython
 from libc cimport math
 from stepprobe_stream.core cimport values
 
-cdef double[22] STAKES, LOG_PRIORS
+cdef double[22] STAKES, LOG_PRIORS, FULL_GROWTHS
 cdef double[16] BETS, BET_COSTS, LOG_SHARES
 cdef double[832] TILTS, TILT_GAINS
 
 @cython.locals(
     height=double, target=double, mean=double, gains='double[22]', k=int,
-    wealth=double, decline=double, share=double, step=double,
+    wealth=double, decline=double, share=double, step=double, growth=double, lost=double,
 )
 cdef double lowest_mean(double n, double total, double squares, double alpha) noexcept
 cpdef mean_interval(double n, double total, double squares, double alpha)

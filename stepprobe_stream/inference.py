@@ -13,6 +13,7 @@ Interval = tuple[float, float]
 STAKES = [2.0**k for k in range(-6, 16)]
 PRIORS = [1.0 / (abs(k) + 2) ** 2 for k in range(-6, 16)]
 LOG_PRIORS = [math.log(prior / sum(PRIORS)) for prior in PRIORS]
+FULL_GROWTHS = [math.log1p(2.0**-k) for k in range(-6, 16)]  # where each value is 0 or 1
 BETS = [0.8 / 2.0**k for k in range(16)]
 BET_COSTS = [-math.log1p(-0.8 / 2.0**k) - 0.8 / 2.0**k for k in range(16)]
 LOG_SHARES = [math.log((k + 1.0) * (k + 2.0)) for k in range(16)]  # of alpha, inverted
@@ -25,13 +26,15 @@ def lowest_mean(n: float, total: float, squares: float, alpha: float) -> float:
     height = min(1.0, max(squares / total, total / n))
     target, mean, gains = math.log(2.0 / alpha), 0.0, [0.0] * 22
     for k in range(22):
-        gains[k] = LOG_PRIORS[k] - target + total / height * math.log1p(height / STAKES[k])
+        growth = FULL_GROWTHS[k] if height == 1.0 else math.log1p(height / STAKES[k])
+        gains[k] = LOG_PRIORS[k] - target + total / height * growth
         if gains[k] > 0.0:  # this bet alone would get there, so the root is no lower
             mean = max(mean, STAKES[k] * math.expm1(gains[k] / n))
     for _ in range(50):
         wealth = decline = 0.0
         for k in range(22):
-            share = math.exp(max(-50.0, gains[k] - n * math.log1p(mean / STAKES[k])))
+            lost = n * math.log1p(mean / STAKES[k]) if mean else 0.0
+            share = math.exp(max(-50.0, gains[k] - lost))
             wealth += share
             decline += share * n / (STAKES[k] + mean)
         step = math.log(wealth) * wealth / decline

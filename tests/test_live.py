@@ -13,7 +13,14 @@ from concurrent.futures import ThreadPoolExecutor
 import pyte
 import pytest
 
-from stepprobe_stream import Comparison, ForecastTracker, GroupBy, TraceTracker
+from stepprobe_stream import (
+    Comparison,
+    ForecastTracker,
+    GroupBy,
+    MulticlassTracker,
+    RunComparison,
+    TraceTracker,
+)
 from stepprobe_stream.views import sentences
 from stepprobe_stream.views.live import LiveView
 from stepprobe_stream.views.live.screen import Screen
@@ -180,6 +187,26 @@ def test_a_comparison_names_the_winner(terminal, open_screen):
     text = terminal.after(lambda: screen.draw(add_pairs(Comparison()).report()))
     assert "The first forecaster is better" in text
     assert "Difference -0.150000 [" in text
+
+
+def test_many_classes_show_their_accuracy_and_verdict(terminal, open_screen):
+    screen, answers = open_screen(), MulticlassTracker()
+    for at in range(200):
+        answers.update(at % 2, [0.9, 0.05, 0.05])
+    text = terminal.after(lambda: screen.draw(answers.report()))
+    assert "overconfident" in text
+    assert "Brier 0.8650" in text
+
+
+def test_two_runs_show_the_problems_lost_and_the_verdict(terminal, open_screen):
+    screen, runs = open_screen(), RunComparison()
+    for problem in range(40):
+        runs.baseline(problem, True)
+        if problem < 36:
+            runs.candidate(problem, problem % 2 == 0)
+    text = terminal.after(lambda: screen.draw(runs.report()))
+    assert "18 lost, 0 won, 4 not yet in both runs" in text
+    assert "worse" in text.lower()
 
 
 def test_of_many_groups_the_largest_are_shown_and_the_rest_counted(terminal, open_screen):

@@ -168,10 +168,10 @@ def test_a_hard_place_for_workers_still_finishes(command, prepare, tmp_path):
 def test_workers_really_score_files_and_backed_up_streams(tmp_path, monkeypatch):
     absorb, absorbed = Run.absorb, []
     monkeypatch.setattr(Run, "absorb", lambda *a: absorbed.append(absorb(*a)) or absorbed[-1])
-    for content in (PADDED, gzip.compress(PADDED, 1)):
-        (tmp_path / "data").write_bytes(content)
+    for content, copies in [(PADDED, 1), (gzip.compress(PADDED, 1), 2)]:
+        (tmp_path / "data").write_bytes(content * copies)
         absorbed.clear()
-        assert read(ForecastTracker(), tmp_path / "data", jobs=2).rejected == 30
+        assert read(ForecastTracker(), tmp_path / "data", jobs=2).rejected == 30 * copies
         assert absorbed.count(True) >= 2
 
 
@@ -198,6 +198,19 @@ def client():
 def test_a_cluster_equals_one_pass(client, folder):
     arguments = ["forecasts", folder, "--json", "--by", "provenance"]
     assert_same(run(*arguments, "--scheduler", client.scheduler.address), run(*arguments))
+
+
+def test_many_classes_on_a_cluster_equal_one_pass(client, tmp_path):
+    rng = random.Random(5)
+    for name in "abc":
+        shares = [rng.random() for _ in range(400)]
+        offers = [{"home": p, name: (1 - p) / 2, "away": (1 - p) / 2} for p in shares]
+        records = [{"probabilities": each, "label": rng.choice([*each])} for each in offers]
+        (tmp_path / f"{name}.jsonl").write_text("".join(json.dumps(r) + "\n" for r in records))
+    arguments = ["multiclass", tmp_path, "--json"]
+    shared = run(*arguments, "--scheduler", client.scheduler.address)
+    assert_same(shared, run(*arguments))
+    assert (shared.report["n"], len(shared.report["by_class"])) == (1200, 5)
 
 
 def test_a_cluster_worker_killed_midway_loses_nothing(client, folder, tmp_path):

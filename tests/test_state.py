@@ -14,7 +14,7 @@ import pytest
 from support import Running, assert_holds, eventually, forecast, lines, run, trace
 from test_formats import WRITERS
 
-from stepprobe_stream import ForecastTracker, TraceTracker, load
+from stepprobe_stream import ForecastTracker, StepprobeError, TraceTracker, load
 from stepprobe_stream.cli import state_file
 from stepprobe_stream.reading.options import Options
 
@@ -290,3 +290,14 @@ def test_messages_about_locks_and_syncs_are_true(state, monkeypatch):
     monkeypatch.setattr(fcntl, "flock", refuse(errno.ENOLCK))
     with pytest.raises(ValueError, match="No locks available"):
         state_file.opened(str(state), ForecastTracker(), Options()).__enter__()
+
+
+@pytest.mark.parametrize("by", [[], ["--by", "side"]])
+def test_states_that_compare_other_fields_do_not_merge(tmp_path, by):
+    record = lines([{"a": 0.9, "b": 0.2, "chose_a": True, "side": "left"}])
+    states = [tmp_path / "ab.json", tmp_path / "ba.json"]
+    for state, (first, second) in zip(states, ["ab", "ba"], strict=True):
+        run("compare", "--p", first, "--p", second, *by, "--state", state, stdin=record)
+    with pytest.raises(StepprobeError, match=r"it compares \['b', 'a'\], not \['a', 'b'\]"):
+        load(states[0]).merge(load(states[1]))
+    assert run("report", *states).status == 2

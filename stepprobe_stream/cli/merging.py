@@ -12,7 +12,7 @@ from stepprobe_stream.cli.publisher import Publisher
 from stepprobe_stream.cli.setup import check_together
 from stepprobe_stream.cli.status import ALARM, FAILED, OK
 from stepprobe_stream.core.errors import MergeError, StateError, UsageError
-from stepprobe_stream.groups import members_of, template_of
+from stepprobe_stream.groups import members_of
 
 
 def run(options: Arguments, console: Console) -> int:
@@ -59,19 +59,7 @@ def _merged(paths: list[str], console: Console) -> Any:
                 )
             holders[mark] = path
         try:
-            if (
-                total is not None
-                and _compared(total)
-                and _compared(state) not in ([], _compared(total))
-            ):
-                raise MergeError(f"it compares {_compared(state)}, not {_compared(total)}")
             total = state if total is None else total.merge(state)
         except MergeError as error:
             raise StateError(f"{path}: {error}") from None
     return total
-
-
-def _compared(state: Any) -> list[str]:
-    names = (state.ledger.options or {}).get("p")
-    is_comparison = getattr(template_of(state), "kind", "") == "comparison"
-    return names if is_comparison and isinstance(names, list) else []

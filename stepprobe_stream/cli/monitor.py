@@ -117,7 +117,7 @@ class Monitor(Observer):
         waits, size, ledger = [], member.size, self.run.ledger
         if self.publisher.history is not None:
             if size >= self.next_points.get(member, 0):
-                self.publisher.history.add_group(member.group, self.publisher.report_of(member))
+                self.publisher.add_to_curve(member)
                 self.next_points[member] = size + 1 + size // 24
             waits.append(self.next_points[member] - size)
         if self.stops_early:

@@ -82,31 +82,29 @@ class Publisher:
         self.history = History()
 
     def asked(self) -> Asked:
-        asked = self._asked
-        asked.found.clear()
-        if self.options.fp16_ffs is not None:
-            asked.baseline_ffs = None if self.has_ambiguous_ffs else self.options.fp16_ffs
-        return asked
+        self._asked.found.clear()
+        return self._asked
 
     def _asked_of_reports(self, is_final: bool) -> Asked:
         """Before the end, intervals are always those that may be watched."""
         asked = self.asked()
+        if self.options.fp16_ffs is not None:
+            asked.baseline_ffs = None if self.has_ambiguous_ffs else self.options.fp16_ffs
         if asked.fixed_sample and not is_final:
             return msgspec.structs.replace(asked, fixed_sample=False)
         return asked
 
-    def report_of(self, member: Any, is_final: bool = False) -> Report:
-        report: Report = member.report_as(member.report_type, self._asked_of_reports(is_final))
-        return report
+    def add_to_curve(self, member: Any) -> None:
+        watched = msgspec.structs.replace(self.asked(), fixed_sample=False)
+        if self.history is not None:
+            self.history.add_group(member.group, member.report_as(member.report_type, watched))
 
     def report(self, is_final: bool = False) -> Report:
-        accumulator = self.accumulator
+        accumulator, asked, reports = self.accumulator, self._asked_of_reports(is_final), {}
         if not isinstance(accumulator, GroupBy):
-            return self.report_of(accumulator, is_final)
-        asked, reports = self._asked_of_reports(is_final), {}
+            return accumulator.report_as(accumulator.report_type, asked)  # type: ignore[no-any-return]
         for key, member in accumulator.items():
             reports[key] = member.report_as(member.report_type, asked)
-            asked.found.clear()
         return GroupReport(accumulator.by, reports, accumulator.rejected)
 
     @property
@@ -115,26 +113,30 @@ class Publisher:
             return False
         return any(member.counts.n_renumbered for _, member in self.accumulator.items())
 
-    def publish(self, is_final: bool) -> None:
+    def publish(self, is_final: bool) -> Any:
+        """Returns the whole report, unless the chosen keys were all that was needed."""
         options, console = self.options, self.console
-        report: Any = self.report(is_final) if self.selection is None or self.scalars else None
+        needs_files = is_final and (options.plot or options.output)
+        is_whole = self.selection is None or self.scalars or needs_files
+        report: Any = self.report(is_final) if is_whole else None
         if self.scalars is not None:
             scalars, self.scalars = self.scalars, None
             with self._writing(scalars.path):
                 scalars.write(report)
                 self.scalars = scalars
         if options.json and self.selection is not None:
-            for record in self.selection.records(self.asked(), is_final):
+            for record in self.selection.records(self._asked_of_reports(is_final), is_final):
                 console.gather(_json_line(record))
         elif options.json:
             console.gather(b"".join(map(_json_line, self.records(report, is_final))))
         else:
             self._print(report, is_final)
+        return report
 
     def _print(self, report: Report, is_final: bool) -> None:
         options, console = self.options, self.console
         if self.selection is not None:
-            text = self.selection.table(self.asked(), options.table)
+            text = self.selection.table(self._asked_of_reports(is_final), options.table)
         else:
             text = report.table(format=options.table) if options.table else str(report)
         is_plain = self.selection is None and options.table is None
@@ -167,16 +169,15 @@ class Publisher:
     def finish(self, is_whole: bool = True) -> list[str]:
         """Give the final report in every form asked for, and return what went wrong."""
         options = self.options
-        self.publish(is_final=True)
+        report = self.publish(is_final=True)
         self.console.flush()
         self.console.check()
         if self.history is not None:
             from stepprobe_stream.views.plots import save_figure
 
-            self.history.add(self.report())
+            self.history.add(report)
             with self._writing(options.plot):
-                history = None if options.fixed_sample else self.history
-                save_figure(self.report(is_final=True), options.plot, history)
+                save_figure(report, options.plot, None if options.fixed_sample else self.history)
         for note in self.baselines.notes() if self.baselines else ():
             self.console.say(note)
         if self.baselines and (problem := self.baselines.problem()):
@@ -184,9 +185,7 @@ class Publisher:
         if options.output is not None and is_whole and members_of(self.accumulator):
             from stepprobe_stream.cli.metric_files import metric_files
 
-            for path, content in metric_files(
-                self.records(self.report(True), True), options
-            ).items():
+            for path, content in metric_files(self.records(report, True), options).items():
                 with self._writing(path):
                     write_atomically(path, content)
         return []

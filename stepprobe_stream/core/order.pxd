@@ -1,4 +1,5 @@
 cimport cython
+from libc cimport math
 from stepprobe_stream.core cimport values
 
 cdef double NAN, YEAR
@@ -22,14 +23,17 @@ cdef class Clock:
 
 cdef class Recent:
     cdef object new_sums
-    cpdef push(self, item, double when)
+    cdef int push(self, item, double when) except -1
 
 cdef class TimeWindow(Recent):
     cdef public Clock clock
     cdef double width
     cdef dict slices
-    cdef object past, latest
-    cpdef push(self, item, double when)
+    cdef object past
+    cdef long long latest
+    cdef int push(self, item, double when) except -1
+    cdef long long slice_of(self, double when) noexcept
+    @cython.locals(latest='long long')
     cdef move_on(self)
 
 cdef class Window(Recent):
@@ -39,7 +43,7 @@ cdef class Window(Recent):
     cdef bint is_new_lap
     cdef object lap
     cdef dict checkpoints
-    cpdef push(self, item, double when)
+    cdef int push(self, item, double when) except -1
 
 cdef class Entry:
     cdef readonly object id, key, owner
@@ -71,6 +75,7 @@ cdef class Ordered:
     cdef public Recent recent
     cdef public double lifetime
     cdef public bint is_timed
+    cdef bint is_bare(self, double when) noexcept
     @cython.locals(entry=Entry)
     cpdef double tick(self, double when) except? -1
     cdef double timed(self, double when) except? -1

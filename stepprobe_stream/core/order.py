@@ -105,7 +105,7 @@ class TimeWindow(Recent):
 
     def push(self, item: Any, when: float) -> None:
         self.move_on()
-        at = math.floor(when / self.width)
+        at = self.slice_of(when)
         if at > self.latest - SLICES:
             if at not in self.slices:
                 self.slices[at] = self.new_sums()
@@ -113,8 +113,11 @@ class TimeWindow(Recent):
             if at != self.latest:
                 self.past = None
 
+    def slice_of(self, when: float) -> int:
+        return int(math.floor(when / self.width))  # noqa: RUF046 - compiled, floor gives a double
+
     def move_on(self) -> None:
-        latest = math.floor(self.clock.now / self.width)
+        latest = self.slice_of(self.clock.now)
         if latest != self.latest:
             self.slices = {at: sums for at, sums in self.slices.items() if at > latest - SLICES}
             self.latest, self.past = latest, None
@@ -315,6 +318,10 @@ class Ordered:
         self.recent: Any = None
         self.lifetime = math.inf
         self.is_timed = False
+
+    def is_bare(self, when: float) -> bool:
+        """Whether a hot path may skip the lock and the clock. `Guard` says why that is safe."""
+        return self.guard.idle and not self.is_timed and when != when
 
     def tick(self, when: float) -> float:
         """Move the clock on, expire what is overdue, and return the time that `when` counts at."""

@@ -2,7 +2,7 @@ cimport cython
 from cpython.buffer cimport PyBuffer_Release, PyObject_GetBuffer
 from libc cimport math
 
-cdef double NAN, MOST_WEIGHT, EARLIEST_TIME, SECONDS_AHEAD, DAY
+cdef double NAN, MOST_WEIGHT, EARLIEST_TIME, SECONDS_AHEAD, DAY, NOT_AHEAD
 cdef set NUMBER_TYPES, BOOL_TYPES
 cdef object MOST_WHOLE, ZERO
 cdef dict TRUTH_WORDS, KEYWORDS

@@ -45,6 +45,7 @@ MOST_WEIGHT, EARLIEST_TIME, SECONDS_AHEAD = (
     limits.SECONDS_AHEAD,
 )
 DAY = 86_400.0
+NOT_AHEAD = time.time() + SECONDS_AHEAD  # a time before this needs no look at the clock
 ZERO = array("d", [0.0])
 NUMBER_TYPES: set[type] = set()  # numpy's, as they are met
 BOOL_TYPES: set[type] = set()
@@ -136,15 +137,17 @@ def moment(value: Any, name: str) -> float:
     """A datetime or epoch seconds, as the latter. None, for no time, is NaN."""
     if value is None:
         return NAN
-    if isinstance(value, datetime) and value == value:
+    if isinstance(value, float):
+        seconds = value
+    elif isinstance(value, datetime) and value == value:
         seconds = (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
     elif getattr(getattr(value, "dtype", None), "kind", "") == "M":
         seconds = float(value.astype("datetime64[us]").astype("int64")) / 1e6
     else:
-        seconds = value if isinstance(value, float) else number(value, name)
+        seconds = number(value, name)
     if not seconds > EARLIEST_TIME:
         raise BadValueError(f"{name} must be a date or epoch seconds, not {shown(value)}")
-    if seconds > time.time() + SECONDS_AHEAD:
+    if seconds > NOT_AHEAD and seconds > time.time() + SECONDS_AHEAD:
         raise BadValueError(
             f"{name} is {shown(value)}, over a day ahead of the clock; a number must be in seconds"
         )
@@ -386,12 +389,12 @@ def cell_weight(cell: Any, field: str) -> float:
 
 
 def cell_moment(cell: Any, field: str) -> float:
-    if isinstance(cell, date) and not isinstance(cell, datetime):
+    if type(cell) is not str and isinstance(cell, date) and not isinstance(cell, datetime):
         cell = cell.isoformat()
     if isinstance(cell, str):
         text = cell.strip().upper()
         try:
-            is_date = "-" in text[1:] or "T" in text
+            is_date = "T" in text or "-" in text[1:]
             cell = datetime.fromisoformat(text) if is_date else float(text)
         except ValueError:
             rule = f"{field} must be an ISO 8601 time or epoch seconds"

@@ -325,15 +325,14 @@ class ClassScorer(BinaryScorer):
     def add_batch(self, summed: tuple[Any, ...], rows: Any) -> None:
         """`rows` has the window's items with their times, where their order matters."""
         with self.guard:
-            n = self.sums.overall.count(0)
+            n, is_weighted = self.sums.overall.count(0), self.sums.overall.weighted > 0
             self.classes.add_state(summed[2])
             self.add_summed(summed[0], summed[1])
             for y, p, weight, brier, loss, when in rows:
                 when, n = self.timed(when), n + 1
                 if self.recent is not None:
                     self.recent.push((y, p, weight, brier, loss), when)
-                if self.alarm is not None and not self.sums.overall.weighted:
-                    self.alarm.add(y, p, n)
+                is_weighted = self.follow(y, p, weight, n, is_weighted)
 
 
 def plain_forecast(y_pred: Any) -> Any:

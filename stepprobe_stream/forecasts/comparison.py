@@ -9,7 +9,7 @@ from stepprobe_stream.accumulator import DEFAULT_ALPHA
 from stepprobe_stream.core import values
 from stepprobe_stream.core.errors import BadValueError, MergeError, shown
 from stepprobe_stream.core.reports import Interval, ratio
-from stepprobe_stream.core.state.schema import ComparisonState, DealtState
+from stepprobe_stream.core.state.schema import ComparisonState, DealtState, Ledger
 from stepprobe_stream.figures import Asked, figure
 from stepprobe_stream.forecasts.comparison_report import UNNAMED, ComparisonReport
 from stepprobe_stream.forecasts.dealing import DEFAULT_PATIENCE, Dealing, checked_patience
@@ -62,11 +62,8 @@ class Comparison(PairedScorer, Dealing):
 
     @figure
     def names(self, _: Asked) -> tuple[str, ...]:
-        read_as = (self.source.options or {}).get("p")
-        is_unnamed = tuple(self._settings["names"]) == UNNAMED
-        return tuple(
-            read_as if is_unnamed and isinstance(read_as, list) else self._settings["names"]
-        )
+        given = tuple(self._settings["names"])
+        return (_fields_in(self.source) or given) if given == UNNAMED else given
 
     @figure
     def brier_first(self, _: Asked) -> float | None:
@@ -114,6 +111,11 @@ class Comparison(PairedScorer, Dealing):
             raise MergeError(f"cannot merge a comparison of {theirs} into one of {ours}")
         super()._check_state(state)
 
+    def _check_reading(self, ours: Ledger, theirs: Ledger) -> None:
+        first, second = _fields_in(ours), _fields_in(theirs)
+        if first and second and first != second:
+            raise MergeError(f"it compares {list(second)}, not {list(first)}")
+
     def _add_sums(self, state: ComparisonState) -> None:
         if tuple(self._settings["names"]) == UNNAMED:
             self._settings["names"] = state.settings.get("names", list(UNNAMED))
@@ -124,3 +126,9 @@ class Comparison(PairedScorer, Dealing):
         self.squared_brier_difference += state.squared_brier_difference
         self.differing += state.differing
         self._add_dealer(state.dealer)
+
+
+def _fields_in(ledger: Ledger) -> tuple[str, ...]:
+    """The two that the forecasts were read from, if they were."""
+    fields = (ledger.options or {}).get("p")
+    return tuple(fields) if isinstance(fields, list) else ()

@@ -14,8 +14,11 @@ from stepprobe_stream.core.state.schema import (
     saved_id,
 )
 from stepprobe_stream.figures import Asked, figure, kept
+from stepprobe_stream.forecasts.binning import Binning
+from stepprobe_stream.forecasts.report import Bin, BinWithInterval
 from stepprobe_stream.forecasts.scorer import DriftAlarm, Forecast, new_forecast
-from stepprobe_stream.forecasts.sums import Histogram
+from stepprobe_stream.forecasts.scores import BinFigures
+from stepprobe_stream.forecasts.sums import Bins, Histogram
 
 PLACES = ("in line", "passed", "unwatched")
 DEFAULT_PATIENCE = 200
@@ -109,7 +112,7 @@ class Dealing(Tracker):
         self.release_held()
 
 
-class Watching(Dealing):
+class Watching(Dealing, BinFigures):
     """For a subclass of `BinaryScorer`."""
 
     hints: ClassVar[dict[str, str]] = {}  # the faults that this kind calls by another name
@@ -119,6 +122,14 @@ class Watching(Dealing):
     weighed: Any
 
     drift = kept("has_drift_alarm")
+
+    def _begin_watching(
+        self: Any, layout: Binning, window: Any, drift: Any, alpha: Any, expire_after: Any
+    ) -> None:
+        self.layout, self.has_drift_alarm = layout, values.flag(drift, "drift")
+        self.overall = self.sums.overall
+        own = {"drift": self.has_drift_alarm, "patience": self.patience}
+        self._begin(**layout.settings, window=window, alpha=alpha, **own, expire_after=expire_after)
 
     def reset_alarms(self: Any) -> None:
         """Start the evidence and the drift alarm afresh, as after a fix. The scores stay.
@@ -132,6 +143,10 @@ class Watching(Dealing):
             self.evidence.clear()
             self.alarms_since = self.n
             self._restart_drift()
+
+    @figure
+    def bins(self, asked: Asked) -> tuple[Bin, ...]:
+        return self._bins_with_intervals(self._shown(asked), asked)
 
     @figure
     def auc(self, asked: Asked) -> float | None:
@@ -161,6 +176,11 @@ class Watching(Dealing):
     @figure
     def drift_since(self: Any, _: Asked) -> int:
         return 0 if self.alarm is None else int(self.alarm.since)
+
+    def _bins_with_intervals(self, bins: Bins, asked: Asked) -> tuple[Bin, ...]:
+        """Bins whose edges move with the data have none, nor do weighted ones."""
+        has_intervals = not self.overall.weighted and bins.axis is self.layout.side
+        return bins.described(BinWithInterval, asked.rate if has_intervals else lambda *_: None)
 
     def _buckets(self: Any, asked: Asked) -> Any:
         return asked.once(Histogram.occupied, self.sums.histogram)

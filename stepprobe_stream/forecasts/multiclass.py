@@ -24,7 +24,6 @@ from stepprobe_stream.forecasts.multiclass_report import (
     MulticlassReport,
     MulticlassWindow,
 )
-from stepprobe_stream.forecasts.report import Bin
 from stepprobe_stream.forecasts.scorer import Forecast
 from stepprobe_stream.forecasts.scores import BinFigures
 from stepprobe_stream.forecasts.sums import Calibration
@@ -86,7 +85,7 @@ class RecentClassSums(ClassFigures):
         self.classes.clipped += clipped
 
 
-class MulticlassTracker(ClassScorer, ClassFigures, Watching):
+class MulticlassTracker(ClassScorer, Watching, ClassFigures):
     """Live scores of forecasts over many classes, with a verdict on the top label's confidence.
 
     The settings are those of `ForecastTracker`.
@@ -113,13 +112,9 @@ class MulticlassTracker(ClassScorer, ClassFigures, Watching):
         patience: int = DEFAULT_PATIENCE,
         expire_after: timedelta | None = None,
     ) -> None:
-        self.layout, self.has_drift_alarm = Binning.of(bins, binning), values.flag(drift, "drift")
-        super().__init__(self.layout, values.error_level(alpha), checked_patience(patience))
-        self.overall = self.sums.overall
-        own = {"drift": self.has_drift_alarm, "patience": self.patience}
-        self._begin(
-            **self.layout.settings, window=window, alpha=alpha, **own, expire_after=expire_after
-        )
+        layout = Binning.of(bins, binning)
+        super().__init__(layout, values.error_level(alpha), checked_patience(patience))
+        self._begin_watching(layout, window, drift, alpha, expire_after)
 
     def update_many(
         self, labels: Any, matrix: Any, classes: Any = None, *, weight: Any = 1.0, time: Any = None
@@ -132,10 +127,6 @@ class MulticlassTracker(ClassScorer, ClassFigures, Watching):
 
     def __repr__(self) -> str:
         return f"<{self.describe()}: n={self.n}, accuracy={self.accuracy}>"
-
-    @figure
-    def bins(self, asked: Asked) -> tuple[Bin, ...]:
-        return self._bins_with_intervals(self._shown(asked), asked)
 
     @figure
     def accuracy_interval(self, asked: Asked) -> Interval | None:

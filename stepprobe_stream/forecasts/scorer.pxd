@@ -44,8 +44,6 @@ cdef class Dealer(Ordered):
     cdef public Py_ssize_t front
     cdef public long long patience, waiting, dealt, answers, late, unscored, cancelled
     @cython.final
-    cdef inline bint is_bare(self, double when) noexcept
-    @cython.final
     cdef inline int deal(self, Forecast forecast, id, double when) except -1
     @cython.final
     cdef inline int join(self, Forecast forecast) except -1
@@ -72,6 +70,10 @@ cdef class BinaryScorer(Dealer):
     cdef derive(self, bint of_checks, int score)
     @cython.final
     cdef Evidence weigh(self)
+    @cython.final
+    cdef bint follow(
+        self, double y, double p, double weight, long long n, bint was_weighted
+    ) except -1
     cpdef bint reaches(self, double level) except -1
     @cython.final
     cdef inline int watch_drift(self, double y, double p) except -1
@@ -108,7 +110,9 @@ cdef class ForecastScorer(BinaryScorer):
     cdef follow_rows(self, tuple columns, times, long long n, Py_ssize_t rows, bint is_weighted)
     @cython.final
     @cython.locals(halves=int)
-    cdef remember(self, double y, double p, double weight, bint is_check, double when)
+    cdef inline int remember(
+        self, double y, double p, double weight, bint is_check, double when
+    ) except -1
 
 cpdef double chance_of_true(dict by_class) except -1
 

@@ -53,7 +53,6 @@ class Dealer(Ordered):
     """Hands answers to `take` in the order dealt, since the quick ones are a biased sample.
 
     An unanswered forecast holds up those behind it until `patience` more have been dealt.
-    See `Guard` for why `idle` may skip the lock.
     """
 
     def __init__(self, patience: int) -> None:
@@ -69,9 +68,6 @@ class Dealer(Ordered):
             self.in_flight.pop(values.identifier(id, "id"))
             self.cancelled += 1
             self.advance(False)
-
-    def is_bare(self, when: float) -> bool:
-        return self.guard.idle and not self.is_timed and when != when
 
     def deal(self, forecast: Forecast, id: Any, when: float) -> None:
         forecast.name(id, id if type(id) is int else values.identifier(id, "id"), self)
@@ -188,6 +184,13 @@ class BinaryScorer(Dealer):
     def take(self, forecast: Forecast) -> None:
         self.evidence.count(forecast.y, forecast.p)
         self.watch_drift(forecast.y, forecast.p)
+
+    def follow(self, y: float, p: float, weight: float, n: int, was_weighted: bool) -> bool:
+        """Show the drift alarm the nth forecast, of a batch that is summed already."""
+        is_weighted = was_weighted or weight != 1.0
+        if self.alarm is not None and not is_weighted:
+            self.alarm.add(y, p, n)
+        return is_weighted
 
     def add_summed(self, state: Any, evidence: BinsState) -> None:
         self.sums.check_room(state.provenances)
@@ -376,11 +379,10 @@ class ForecastScorer(BinaryScorer):
             self.recent.skip(rows - given)
         for row in range(given):
             y, p, weight = ys[row], ps[row], weights[row * weight_step]
-            when, is_weighted = self.timed(whens[row * time_step]), is_weighted or weight != 1.0
+            when = self.timed(whens[row * time_step])
             if self.recent is not None:
                 self.remember(y, p, weight, checks[row * check_step] != 0.0, when)
-            if self.alarm is not None and not is_weighted:
-                self.alarm.add(y, p, n + row + 1)
+            is_weighted = self.follow(y, p, weight, n + row + 1, is_weighted)
 
 
 def chance_of_true(by_class: dict[Any, Any]) -> float:

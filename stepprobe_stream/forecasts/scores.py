@@ -7,7 +7,7 @@ from stepprobe_stream.core.reports import ratio
 from stepprobe_stream.core.state.schema import CalibrationState
 from stepprobe_stream.figures import Asked, figure, kept
 from stepprobe_stream.forecasts.binning import Binning
-from stepprobe_stream.forecasts.report import Bin, BinWithInterval
+from stepprobe_stream.forecasts.report import Bin
 from stepprobe_stream.forecasts.sums import Bins, Calibration
 
 Item = tuple[float, float, bool, float]  # y, p, random_check, weight
@@ -56,11 +56,6 @@ class BinFigures:
 
     def _mean_outcome(self) -> float | None:
         return ratio(self.overall.bins.wins(), self.overall.weight())
-
-    def _bins_with_intervals(self, bins: Bins, asked: Asked) -> tuple[Bin, ...]:
-        """Bins whose edges move with the data have none, nor do weighted ones."""
-        has_intervals = not self.overall.weighted and bins.axis is self.layout.side
-        return bins.described(BinWithInterval, asked.rate if has_intervals else lambda *_: None)
 
 
 class ScoreFigures(BinFigures):

@@ -77,7 +77,7 @@ cdef class Histogram:
     cdef readonly object store
     cdef double *sums
     cdef void add_at(self, Py_ssize_t bucket, double y, double p, double weight) noexcept nogil
-    @cython.locals(found='int[1540]', count=int, bucket=int, at=int, out='double *')
+    @cython.locals(found='int[1540]', count=int, first=int, bucket=int, at=int, out='double *')
     cpdef occupied(self)
     @cython.locals(at=Py_ssize_t)
     cpdef list dump(self)

@@ -296,9 +296,12 @@ class Histogram:
     def occupied(self) -> "array[float]":
         """The sums of the buckets that have weight, which is all that a fit needs to look at."""
         found, count = [0] * 1540, 0
-        for bucket in range(BUCKETS):
-            if self.sums[3 * bucket] > 0.0:
-                found[count], count = bucket, count + 1
+        for first in range(0, BUCKETS, 4):  # four at a time, since most may be empty
+            row = onward(self.sums, 3 * first)
+            if (row[0] + row[3]) + (row[6] + row[9]) > 0.0:
+                for bucket in range(first, first + 4):
+                    found[count] = bucket
+                    count += self.sums[3 * bucket] > 0.0
         store = values.zeros(3 * count)
         out = values.doubles(store)
         for at in range(3 * count):

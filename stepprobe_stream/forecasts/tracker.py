@@ -23,7 +23,7 @@ from stepprobe_stream.forecasts.scores import CheckFigures, RecentSums
 from stepprobe_stream.kinds import imported
 
 
-class ForecastTracker(ForecastScorer, CheckFigures, Watching):
+class ForecastTracker(ForecastScorer, Watching, CheckFigures):
     """Live scores of probability forecasts, in constant memory.
 
     `window` adds the scores of the last so many forecasts or so much time, `drift` turns the drift
@@ -53,13 +53,10 @@ class ForecastTracker(ForecastScorer, CheckFigures, Watching):
         patience: int = DEFAULT_PATIENCE,
         expire_after: timedelta | None = None,
     ) -> None:
-        self.layout, self.has_drift_alarm = Binning.of(bins, binning), values.flag(drift, "drift")
-        super().__init__(self.layout, values.error_level(alpha), checked_patience(patience))
-        self.overall, self.checks = self.sums.overall, self.sums.checks
-        own = {"drift": self.has_drift_alarm, "patience": self.patience}
-        self._begin(
-            **self.layout.settings, window=window, alpha=alpha, **own, expire_after=expire_after
-        )
+        layout = Binning.of(bins, binning)
+        super().__init__(layout, values.error_level(alpha), checked_patience(patience))
+        self.checks = self.sums.checks
+        self._begin_watching(layout, window, drift, alpha, expire_after)
 
     def update_many(
         self,
@@ -84,10 +81,6 @@ class ForecastTracker(ForecastScorer, CheckFigures, Watching):
 
     def __repr__(self) -> str:
         return f"<{self.describe()}: n={self.n}, brier={self.brier}>"
-
-    @figure
-    def bins(self, asked: Asked) -> tuple[Bin, ...]:
-        return self._bins_with_intervals(self._shown(asked), asked)
 
     @figure
     def check_bins(self, asked: Asked) -> tuple[Bin, ...]:

@@ -285,7 +285,7 @@ class OpenTrace(Entry):
         return f"<OpenTrace {self.id!r}: steps={self.n_steps}, ffs={self.ffs}, ecr={self.ecr}>"
 
     def put(self, step: StepRow, when: float) -> None:
-        if self.tracker.guard.idle and not self.tracker.is_timed and when != when:
+        if self.tracker.is_bare(when):
             self.add(step)
         else:
             with self.tracker.guard:

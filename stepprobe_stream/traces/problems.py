@@ -1,7 +1,8 @@
 """The traces of one run by problem, and the sums that compare two runs problem by problem."""
 
 from collections import Counter
-from itertools import accumulate
+from collections.abc import Iterable
+from itertools import accumulate, chain
 from typing import Any
 
 from stepprobe_stream.core import limits
@@ -50,7 +51,9 @@ class Problems:
 
     def give_up(self, cause: str | None) -> None:
         self.overflow = cause
-        self.results: dict[Any, Results] = {}
+        # Having held a key that is no text, a dict keeps hashes, and follows far fewer pointers.
+        self.results: dict[Any, Results] = {None: ()}
+        del self.results[None]
         self.shared: dict[Results, Results] = {}  # most problems end in one of a few ways
         self.completed: list[Any] = []  # these two only grow, so a `Pairing` can keep its place
         self.met = self.completed if self.samples == 1 else []
@@ -140,6 +143,14 @@ def _ids_in(state: ProblemsState) -> list[Any]:
     )
 
 
+def _tally(items: Iterable[Any]) -> dict[Any, int]:
+    """A Counter takes longer to make than this takes for the one pair of a live loop."""
+    counts: dict[Any, int] = {}
+    for item in items:
+        counts[item] = counts.get(item, 0) + 1
+    return counts
+
+
 class Pairing:
     """Sums over the problems that are complete in both runs. The baseline may be in several parts.
 
@@ -156,17 +167,20 @@ class Pairing:
         self.changes: dict[int, list[float]] = {}  # by depth: in the sum, its squares, and nonzeros
 
     def update(self) -> "Pairing":
-        completed: list[Any] = []
-        met: list[Any] = []
-        samples = self.runs[0].samples
-        for run, (done, seen) in zip(self.runs, self.places, strict=True):
-            # At first, the candidate's own problems are all that a single baseline can share.
-            if run is self.runs[-1] or self.places[-1][1] or len(self.runs) > 2:
-                completed += run.completed[done:]
-                met += run.met[seen:] if samples > 1 else ()
+        samples, places = self.runs[0].samples, self.places
         self.places = [(len(run.completed), len(run.met)) for run in self.runs]
-        endings = self._tally(completed)
-        for (*theirs, ours), count in (self._tally(met) if samples > 1 else endings).items():
+        if self.places == places:
+            return self
+        if len(self.runs) == 2 and places[1][1] == 0:  # then only the candidate's can be shared
+            baseline, candidate = self.runs[0].results, self.runs[1].results
+            pairs = zip(map(baseline.get, candidate), candidate.values(), strict=True)
+            endings = meetings = _tally(pairs)
+        else:
+            gains = list(zip(self.runs, places, strict=True))
+            endings = meetings = self._of([run.completed[done:] for run, (done, _) in gains])
+            if samples > 1:
+                meetings = self._of([run.met[seen:] for run, (_, seen) in gains])
+        for (*theirs, ours), count in meetings.items():
             holders = len(theirs) - theirs.count(None)
             self.is_ambiguous |= holders > 1
             self.in_both += count * (holders > 0 and ours is not None)
@@ -176,12 +190,10 @@ class Pairing:
                     self._add(results, ours, count)
         return self
 
-    def _tally(self, ids: list[Any]) -> dict[tuple[Any, ...], int]:
+    def _of(self, ids: list[list[Any]]) -> dict[tuple[Any, ...], int]:
         """How many of these problems have each combination of results in the runs."""
-        if not ids:
-            return {}
-        distinct = dict.fromkeys(ids)
-        return Counter(zip(*[map(run.results.get, distinct) for run in self.runs], strict=True))
+        distinct = dict.fromkeys(chain(*ids))
+        return _tally(zip(*[map(run.results.get, distinct) for run in self.runs], strict=True))
 
     @property
     def unpaired(self) -> int:

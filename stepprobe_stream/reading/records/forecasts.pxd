@@ -31,7 +31,6 @@ cdef class DealingFeed(Feed):
 cdef class ForecastFeed(DealingFeed):
     cdef str p_name, check_name, provenance_name
     cdef list checks, provenances
-    cdef dict spelled
     cdef ForecastScorer alone
     @cython.locals(p=double, y=double, weight=double, is_check=bint, tracker=ForecastScorer)
     cdef score(self, Py_ssize_t row)

@@ -159,7 +159,6 @@ class ForecastFeed(DealingFeed):
         self.p_name, _, self.check_name, self.provenance_name, _ = schema.names
         self.want(schema, (self.provenance_name,), (*options.p, *options.outcome))
         self.alone: Any = None if self.by else accumulator
-        self.spelled: dict[Any, str] = {}  # each provenance as written, to as counted
         self.meanings = [
             *self.binary_meanings(1),
             Meaning(lambda cell: values.cell_flag(cell, "")),
@@ -205,14 +204,8 @@ class ForecastFeed(DealingFeed):
         return self.checks is not None and values.cell_flag(self.checks[row], self.check_name)
 
     def provenance_of(self, cell: Any) -> str:
-        if cell is ABSENT:
-            return DEFAULT_PROVENANCE
-        name = self.spelled.get(cell) if type(cell) is str else None
-        if name is None:
-            name = values.cell_keyword(cell, self.provenance_name) or DEFAULT_PROVENANCE
-            if type(cell) is str and len(self.spelled) < 100:
-                self.spelled[cell] = name
-        return name
+        name = None if cell is ABSENT else values.cell_keyword(cell, self.provenance_name)
+        return name or DEFAULT_PROVENANCE
 
     def group_value(self, cell: Any, field: str) -> str | None:
         is_provenance = field == self.provenance_name
