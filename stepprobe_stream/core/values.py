@@ -447,6 +447,8 @@ def cell_id(cell: Any) -> Any:
 
 def cell_nested(cell: Any) -> Any:
     """A list or an object that a table holds as JSON, or as Python prints it. Else the cell."""
+    if cell is ABSENT or cell is None:
+        return cell
     if not isinstance(cell, str):
         return cell.tolist() if getattr(cell, "ndim", 0) else cell
     if cell.lstrip().startswith(("[", "{")):

@@ -5,7 +5,7 @@ from stepprobe_stream.core.order cimport Entry, Ordered
 from stepprobe_stream.traces cimport steps as kernel
 from stepprobe_stream.traces.steps cimport StepRow, Steps, TraceCounts
 
-cdef object ABSENT, MOST_WHOLE, INDEX, LABEL, CHANCE, ERROR_TYPE
+cdef object ABSENT, INDEX, LABEL, CHANCE, ERROR_TYPE
 cdef list NO_SHAPE
 cdef double NAN
 cdef Py_ssize_t MOST_STEPS, FINAL, OTHER_FINAL, TOKENS, RAW_OUTPUT, CHANCES, STEPS

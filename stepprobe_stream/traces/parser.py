@@ -15,7 +15,7 @@ from stepprobe_stream.traces.record import Step, Trace
 from stepprobe_stream.traces.shapes import Known
 from stepprobe_stream.traces.steps import StepRow, Steps, TraceCounts, too_many_steps
 
-MOST_STEPS, MOST_WHOLE = limits.STEPS, limits.WHOLE_NUMBER
+MOST_STEPS = limits.STEPS
 NAN = float("nan")
 NO_SHAPE = [ABSENT] * len(shapes.KEYS)
 INDEX, LABEL, CHANCE, ERROR_TYPE = [getattr(DecodedStep, n) for n in DecodedStep.__struct_fields__]
@@ -86,7 +86,7 @@ class TraceParser:
 
     def step(self, index: Any, is_correct: Any, p: Any, error_type: Any) -> StepRow:
         chance = self.chance(p)
-        if type(index) is not int or not 0 <= index <= MOST_WHOLE:
+        if type(index) is not int or not 0 <= index <= 1_000_000:  # a literal compares quickest
             index = None if index is None or index is ABSENT else values.cell_count(index, "index")
         label = values.cell_label(is_correct, "is_correct", self.labels)
         is_typed = error_type is not None and error_type is not ABSENT
@@ -148,7 +148,8 @@ class TraceParser:
         except BadValueError as error:
             error.args = (f"steps[{position}]: {error}",)
             raise
-        del steps.rows[position:]  # had the list shrunk meanwhile
+        if position != len(steps.rows):
+            raise BadValueError("the steps changed while they were being read")
         if 0 < indexed < position:
             raise BadValueError("some steps have an index and some have none")
         if not is_rising:
@@ -196,6 +197,9 @@ class TraceScorer(Ordered):
         self, summary: TraceSummary, problem: Any, when: float, is_strict: bool
     ) -> None:
         """Unless it `is_strict`, too many traces of a problem end the pairing and nothing else."""
+        if problem is None and self.recent is None and self.is_bare(when):
+            self.counts.add_item(summary)
+            return
         with self.guard.mutex:
             if problem is not None:
                 self.counts.check_room(summary.error_types)

@@ -7,13 +7,11 @@ cdef object astuple, TraceSummary
 cdef int WRONG, RIGHT, UNLABELLED
 cdef Py_ssize_t MOST_STEPS
 @cython.final
-@cython.no_gc
-@cython.freelist(64)
 cdef class StepRow:
     cdef readonly long long index
     cdef readonly int code
     cdef readonly double p
-    cdef readonly object error_type
+    cdef readonly str error_type
 
     cdef amend(self, StepRow later)
 
@@ -21,7 +19,6 @@ cdef class StepRow:
 cdef StepRow step_row(long long index, label, double p, error_type)
 
 @cython.final
-@cython.no_gc
 cdef class Steps:
     cdef readonly list rows
 

@@ -253,10 +253,11 @@ def survey(text: bytes) -> tuple[int, int, bool]:
     for first in range(2, last, 240):  # few enough at a time to count in a vector of bytes
         few_newlines = few_joints = 0
         for at in range(first, min(first + 240, last)):
-            is_closed = (view[at - 1] == 125) | ((view[at - 1] == 13) & (view[at - 2] == 125))
             few_newlines += view[at] == 10
-            few_joints += (view[at] == 10) & (view[at + 1] == 123) & is_closed
             bits |= view[at]
+        for at in range(first, min(first + 240, last) if few_newlines else first):
+            is_closed = (view[at - 1] == 125) | ((view[at - 1] == 13) & (view[at - 2] == 125))
+            few_joints += (view[at] == 10) & (view[at + 1] == 123) & is_closed
         newlines += few_newlines
         joints += few_joints
     return newlines, joints, bits < 128 or is_utf8(text)
