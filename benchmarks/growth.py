@@ -1,6 +1,7 @@
 """Inputs that could take quadratic time or memory, at one size and at ten times that."""
 
 import shutil
+import time
 
 import inputs
 from measuring import OURS, command, duration, heading, peak_megabytes, row
@@ -53,7 +54,9 @@ def main():
         figures = []
         for count in (size, 10 * size):
             line = f"{CAP if 'csv' in (line := prepare(count)) else 'ulimit -d 2000000'}; {line}"
-            figures += [duration(command(line)()), f"{peak_megabytes(line):.0f} MB"]
+            began = time.perf_counter()
+            peak = peak_megabytes(line)
+            figures += [duration(time.perf_counter() - began), f"{peak:.0f} MB"]
         row(name, f"{size:,}", *figures)
 
 

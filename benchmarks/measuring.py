@@ -68,6 +68,8 @@ def peak_megabytes(line):
             ours = [each for each in family if each.name() not in ("sh", "cat")]
             peak = max(peak, sum(_held(each) for each in ours))
         time.sleep(0.005)
+    if shell.returncode > 1:
+        raise SystemExit(f"{line} failed with status {shell.returncode}")
     return peak / 1e6
 
 

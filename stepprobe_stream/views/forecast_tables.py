@@ -1,4 +1,4 @@
-"""Forecast and comparison reports as sentences and tables."""
+"""Forecast reports as sentences and tables."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -29,6 +29,11 @@ def caption(report: RunComparisonReport) -> str:
     return f"{lead}: {name} {amount} on {counted(n, 'problem')}"
 
 
+def tally(report: RunComparisonReport) -> str:
+    outcome = f"{report.lost:,} lost, {report.won:,} won, " if report.n_graded else ""
+    return f"{outcome}{report.unpaired:,} not yet in both runs"
+
+
 def sections(report: RunComparisonReport) -> Iterator[Section]:
     yield caption(report)
     yield from details(report)
@@ -56,8 +61,7 @@ def details(report: RunComparisonReport) -> Iterator[Section]:
         )
     if rows:
         yield score_table(report, rows, "paired by problem")
-    outcome = f"{report.lost:,} lost, {report.won:,} won, " if n else ""
-    yield f"{outcome}{report.unpaired:,} not yet in both runs"
+    yield tally(report)
     if curve := report.clean_difference_curve:
         rows = [
             [

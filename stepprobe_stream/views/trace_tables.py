@@ -93,17 +93,23 @@ def _verifier_sections(report: TraceReport) -> Iterator[Section]:
         yield Table([f"first error, p under {found.threshold}", "value", "n", ""], rows)
 
 
-def _score_rows(report: TraceReport) -> list[list[str]]:
-    failed = report.n_failed
-    rows = [
+def main_rows(report: TraceReport) -> list[list[str]]:
+    return [
         score_row("accuracy", report.accuracy, report.n_graded, report.accuracy_interval),
         score_row(
             "failure rate", report.failure_rate, report.n_labelled, report.failure_rate_interval
         ),
-        score_row("FFS, mean", report.avg_ffs, failed),
+        score_row("FFS, mean", report.avg_ffs, report.n_failed),
+        score_row("ECR", report.ecr, report.ecr_n, report.ecr_interval),
+    ]
+
+
+def _score_rows(report: TraceReport) -> list[list[str]]:
+    failed, (*rows, ecr) = report.n_failed, main_rows(report)
+    rows += [
         score_row("FFS, median", report.median_ffs, failed),
         score_row("FFS, deviation", report.ffs_std, failed),
-        score_row("ECR", report.ecr, report.ecr_n, report.ecr_interval),
+        ecr,
     ]
     if report.n_graded and not report.n_labelled:
         del rows[1:]

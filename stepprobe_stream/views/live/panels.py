@@ -5,7 +5,7 @@ from typing import Any
 from stepprobe_stream.forecasts.comparison_report import ComparisonReport
 from stepprobe_stream.traces.report import TraceReport
 from stepprobe_stream.views import comparison_tables, run_tables, sentences, trace_tables
-from stepprobe_stream.views.forecast_tables import score_row, score_table
+from stepprobe_stream.views.forecast_tables import score_table
 from stepprobe_stream.views.history import History
 from stepprobe_stream.views.layout import figure, span
 from stepprobe_stream.views.live import charts
@@ -25,10 +25,7 @@ def _trend(report: Any, history: History, key: Any, space: Space) -> list[Line]:
 
 def runs(report: Any, history: History, key: Any, space: Space) -> list[Line]:
     lines = [line(run_tables.caption(report), ALARM if report.verdict == "worse" else BOLD)]
-    lines += [
-        line(f"{report.lost:,} lost, {report.won:,} won, {report.unpaired:,} not yet in both runs"),
-        [],
-    ]
+    lines += [line(run_tables.tally(report)), []]
     room = _room_under(lines, space)
     if not charts.fit(room):
         return lines
@@ -73,14 +70,7 @@ def comparison(report: ComparisonReport, history: History, key: Any, space: Spac
 
 
 def traces(report: TraceReport, history: History, key: Any, space: Space) -> list[Line]:
-    rows = [
-        score_row("accuracy", report.accuracy, report.n_graded, report.accuracy_interval),
-        score_row(
-            "failure rate", report.failure_rate, report.n_labelled, report.failure_rate_interval
-        ),
-        score_row("FFS, mean", report.avg_ffs, report.n_failed),
-        score_row("ECR", report.ecr, report.ecr_n, report.ecr_interval),
-    ]
+    rows = trace_tables.main_rows(report)
     lines = [line(trace_tables.caption(report), BOLD), *table_lines(score_table(report, rows)), []]
     return lines + trace_charts({space.glyphs.dot: report}, lines, space)
 

@@ -109,18 +109,8 @@ def trace_rows(report: Report, series: list[Series], summary: list[Panel]) -> li
     tall, panels = _with_counts(len(series)), []
     if any(one.report.paired and one.report.paired.clean_difference_curve for one in series):
         panels.append(Panel(partial(plot_difference, report), tall))
-    if paired := {one.key: one.report.paired for one in series if one.report.paired}:
-        panels.append(
-            Panel(
-                partial(
-                    draw_scores,
-                    [one._replace(report=paired[one.key]) for one in series if one.key in paired],
-                    None,
-                    0,
-                ),
-                PANEL_HEIGHT,
-            )
-        )
+    if paired := [one._replace(report=one.report.paired) for one in series if one.report.paired]:
+        panels.append(Panel(partial(draw_scores, paired, None, 0)))
     if any(one.report.n_labelled for one in series):
         panels += [Panel(partial(plot, report), tall) for plot in (plot_survival, plot_ssr)]
     if any(one.report.n_failed for one in series):
