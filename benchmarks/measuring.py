@@ -14,13 +14,16 @@ from pathlib import Path
 import psutil
 
 ROUNDS = int(os.environ.get("ROUNDS", "7"))
+LEAST_SECONDS = 4  # quick work gets more rounds, since a slow spell can outlast a few
 OURS = str(Path(sys.executable).with_name("stepprobe-stream"))
 PEERS = f"{sys.executable} {Path(__file__).with_name('peers.py')}"
 
 
 def medians(*timers):
     """Takes turns, so that a slow spell of the machine falls on all alike."""
-    rounds = [[timer() for timer in timers] for _ in range(ROUNDS + 1)]
+    rounds, began = [], time.monotonic()
+    while len(rounds) <= ROUNDS or time.monotonic() < began + LEAST_SECONDS:
+        rounds.append([timer() for timer in timers])
     return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
 
 

@@ -32,8 +32,11 @@ class JsonLinesParser:
             yield batch.of_lines(text, newlines)
             return
         lines = text.removeprefix(BOM).split(b"\n") if not text.isspace() else []
-        numbers = list(compress(range(line + 1, line + 1 + len(lines)), map(bytes.strip, lines)))
-        columns, problems = self.decoder.decode_each(list(filter(bytes.strip, lines)), is_valid)
+        filled = list(filter(bytes.strip, lines))
+        if len(filled) != newlines or not text.endswith(b"\n"):
+            every = range(line + 1, line + 1 + len(lines))
+            numbers = list(compress(every, map(bytes.strip, lines)))
+        columns, problems = self.decoder.decode_each(filled, is_valid)
         yield Batch(columns, numbers, record_at, problems).of_lines(text, newlines)
 
     def is_whole(self, last_line: bytes) -> bool:
