@@ -20,6 +20,13 @@ cpdef brier_interval(double n, double brier_sum, double spread, double squared_n
 @cython.locals(kept=double)
 cpdef double log_odds(double p, double margin) noexcept nogil
 cdef double faded(double exponent) noexcept
+@cython.locals(
+    sums='double *', gaps='double[26]', variances='double[26]', places='double[26]',
+    used=int, bin=int, unevenness=double, gap=double, variance=double, middle=double,
+    spread=double, lean=double, n=double, p_sum=double, y_sum=double, mean=double, noise=double,
+    place=double, shift=double, slope=double,
+)
+cpdef str hint_of(bins)
 
 @cython.final
 cdef class Evidence:

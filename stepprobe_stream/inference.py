@@ -1,7 +1,6 @@
 """Intervals, evidence and fits: pure functions of sums. docs/statistics.md has the formulas."""
 
 import math
-from operator import mul
 from typing import Any
 
 from stepprobe_stream.core import values
@@ -158,23 +157,25 @@ def faded(exponent: float) -> float:
     return math.exp(exponent) if exponent > -40.0 else 0.0
 
 
-def hint_of(rows: list[tuple[float, ...]]) -> str:
-    """The fault that fits best. `rows` begin with each bin's count, weight, and sums of p and y."""
-    gaps, variances, places, unevenness = [], [], [], 1.0
-    for row in rows:
-        n, _, p_sum, y_sum = row[:4]
+def hint_of(bins: Any) -> str:
+    """The fault that fits best, from the same sums as `Evidence`."""
+    sums, used, unevenness = values.doubles(bins), 0, 1.0
+    gaps, variances, places = [0.0] * 26, [0.0] * 26, [0.0] * 26
+    gap = variance = middle = spread = lean = 0.0
+    for bin in range(26):
+        n, p_sum, y_sum = sums[5 * bin], sums[5 * bin + 2], sums[5 * bin + 3]
         if n > 0.0:
             mean = min(1.0 - 1e-7, max(1e-7, p_sum / n))
-            gaps.append(y_sum - p_sum)
-            variances.append(n * mean * (1.0 - mean))
-            places.append(log_odds(mean, 1e-7))
-            noise = max(n * mean * (1.0 - mean), y_sum * (1.0 - y_sum / n), 1.0)
-            unevenness += (y_sum - p_sum) ** 2 / noise - 1.0
-    middle = sum(map(mul, variances, places)) / sum(variances)
-    places = [place - middle for place in places]
-    spread = sum([v * place * place for v, place in zip(variances, places, strict=True)])
-    shift = sum(gaps) / math.sqrt(sum(variances))
-    slope = sum(map(mul, gaps, places)) / math.sqrt(spread) if len(gaps) > 1 else 0.0
+            gaps[bin], variances[bin] = y_sum - p_sum, n * mean * (1.0 - mean)
+            places[bin], used = log_odds(mean, 1e-7), used + 1
+            gap, variance = gap + gaps[bin], variance + variances[bin]
+            middle += variances[bin] * places[bin]
+            noise = max(variances[bin], y_sum * (1.0 - y_sum / n), 1.0)
+            unevenness += gaps[bin] * gaps[bin] / noise - 1.0
+    for bin in range(26):
+        place = places[bin] - middle / variance
+        spread, lean = spread + variances[bin] * place * place, lean + gaps[bin] * place
+    shift, slope = gap / math.sqrt(variance), lean / math.sqrt(spread) if used > 1 else 0.0
     if unevenness > 3.0 * max(shift * shift, slope * slope):
         return "uneven"
     if abs(shift) >= abs(slope):

@@ -166,7 +166,7 @@ class Watching(Dealing, BinFigures):
     def hint(self: Any, asked: Asked) -> str | None:
         if not self.reaches(-math.log(asked.alpha)) or self.source.is_biased:
             return None
-        hint = inference.hint_of(self.evidence.rows())
+        hint = inference.hint_of(self.evidence.store)
         return str(self.hints.get(hint, hint))
 
     @figure

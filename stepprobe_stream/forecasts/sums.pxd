@@ -25,7 +25,7 @@ cdef class Axis:
 @cython.final
 cdef class Bins:
     cdef readonly Axis axis
-    cdef object store
+    cdef readonly object store
     cdef double *sums
     cpdef void add(self, double y, double p, double weight) noexcept nogil
     cdef void add_at(self, Py_ssize_t bin, double y, double p, double weight) noexcept nogil
@@ -77,7 +77,10 @@ cdef class Histogram:
     cdef readonly object store
     cdef double *sums
     cdef void add_at(self, Py_ssize_t bucket, double y, double p, double weight) noexcept nogil
-    @cython.locals(found='int[1540]', count=int, first=int, bucket=int, at=int, out='double *')
+    @cython.locals(
+        found='int[1540]', count=Py_ssize_t, first=Py_ssize_t, bucket=Py_ssize_t, at=Py_ssize_t,
+        out='double *',
+    )
     cpdef occupied(self)
     @cython.locals(at=Py_ssize_t)
     cpdef list dump(self)

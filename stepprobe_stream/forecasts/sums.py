@@ -304,8 +304,9 @@ class Histogram:
                     count += self.sums[3 * bucket] > 0.0
         store = values.zeros(3 * count)
         out = values.doubles(store)
-        for at in range(3 * count):
-            out[at] = self.sums[3 * found[at // 3] + at % 3]
+        for at in range(count):
+            row = onward(self.sums, 3 * found[at])
+            out[3 * at], out[3 * at + 1], out[3 * at + 2] = row[0], row[1], row[2]
         return store
 
     def dump(self) -> list[tuple[int, float, float, float]]:
