@@ -72,6 +72,18 @@ def test_a_forecast_with_an_absurd_time_holds_up_no_expiry():
     assert duels.pending == 4
 
 
+def test_a_new_forecast_takes_neither_the_age_nor_the_tags_of_an_answered_one():
+    duels, other = ForecastTracker(expire_after=HOUR), ForecastTracker(expire_after=HOUR)
+    duels.forecast("answered", 0.5, True, "edit", time=START)
+    duels.resolve("answered", True, time=START + 1)
+    other.forecast("old", 0.5, time=START + 2)
+    duels.merge(other)
+    duels.forecast("new", 0.9, time=START + 3000)
+    duels.update(True, 0.5, time=START + 3700)
+    assert list(duels.pending_ids) == ["new"]
+    assert (duels.resolve("new", True).p, duels.n, duels.check_n) == (0.9, 3, 1)
+
+
 def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds():
     result = run("forecasts", "--time", "at", stdin=b"p_a,chose_a,at\n0.5,1,46024.42\n")
     assert (result.status, "day number" in result.err) == (2, True)

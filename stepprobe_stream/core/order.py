@@ -223,7 +223,7 @@ class Entry:
     def name(self, id: Any, key: Any, owner: Any) -> None:
         self.id = id if id is key or id is None else values.identifier(id, "id", None)
         self.key, self.owner, self.is_open = key, owner, True
-        self.since, self.has_moved = NAN, False
+        self.since, self.has_moved = NAN, True  # if it is used again, its old place by age is void
 
 
 Directory = OrderedDict[Any, list[Entry]]  # the entries of all the groups by key, oldest first

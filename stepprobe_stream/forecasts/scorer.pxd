@@ -82,6 +82,7 @@ cdef class BinaryScorer(Dealer):
 cdef class ForecastScorer(BinaryScorer):
     cdef dict spellings
     cdef object first_spelling
+    cdef Forecast spare
     cdef Py_ssize_t first_slot
     @cython.final
     cdef inline Py_ssize_t slot_of(self, provenance) except -1

@@ -205,6 +205,7 @@ class ForecastScorer(BinaryScorer):
         super().__init__(binning, alpha, patience)
         self.spellings: dict[str, int] = {}  # provenance as given, to its slot
         self.first_slot, self.first_spelling = 0, object()
+        self.spare: Forecast | None = None  # done with; a duel loop need not allocate the next
 
     def update(
         self,
@@ -330,7 +331,11 @@ class ForecastScorer(BinaryScorer):
     def hold(
         self, id: Any, p: float, weight: float, is_check: bool, provenance: Any, when: float
     ) -> None:
-        forecast = new_forecast(p, weight)
+        if self.spare is not None and self.guard.idle:  # so no other thread can take it too
+            forecast, self.spare = self.spare, None
+            forecast.begin(p, weight)
+        else:
+            forecast = new_forecast(p, weight)
         forecast.is_check, forecast.slot = is_check, self.slot_of(provenance)
         self.deal(forecast, id, when)
 
@@ -345,7 +350,7 @@ class ForecastScorer(BinaryScorer):
         is_due = forecast.place == IN_LINE and len(self.line) == self.front + 1  # it is alone there
         self.add(y, forecast.p, forecast.weight, forecast.is_check, forecast.slot, when, is_due)
         if is_due:
-            self.answers, self.front = self.answers + 1, self.front + 1
+            self.answers, self.front, self.spare = self.answers + 1, self.front + 1, forecast
             self.trim()
         else:
             self.answer(forecast, y)
