@@ -37,6 +37,8 @@ class CutOffError(InputError):
 
 def decompressed(name: str, begin: Callable[[], Any], chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Gives text as soon as its bytes arrive, and a bounded amount at a time."""
+    from xxhash import xxh3_64_digest
+
     stream = None
     packed = unpacked = 0
     for chunk in chunks:
@@ -49,6 +51,9 @@ def decompressed(name: str, begin: Callable[[], Any], chunks: Iterable[bytes]) -
                 text = stream.decompress(chunk, CHUNK)
             except Exception as error:  # each decompressor has a class of its own
                 raise InputError(f"the {name} data is damaged ({error})") from None
+            # isal leaves the wide vector registers in use, which makes our compiled loops up to
+            # five times slower, in forked workers too. Hashing this much ends by clearing them.
+            xxh3_64_digest(bytes(256))
             chunk, stream = (stream.unused_data, None) if stream.eof else (b"", stream)
             unpacked += len(text)
             if unpacked > max(2 * limits.RECORD_BYTES, MOST_EXPANSION * packed):
