@@ -59,6 +59,14 @@ def strike(process, number, rng):
     return process.returncode != 0
 
 
+def copy_slowly(log, rotated, rng):
+    """So that a run often finds the copy empty, or cut off inside a line."""
+    with open(log, "rb") as source, open(rotated, "wb", 0) as copy:
+        for size in (rng.randrange(2_000_000), -1):
+            time.sleep(rng.uniform(0, 0.03))
+            copy.write(source.read(size))
+
+
 def on_files(folder, rng, strikes, tally):
     """A log that grows and is rotated, at times while the command is reading it."""
     log, state, written = folder / "log.jsonl", folder / ".state", 0
@@ -72,13 +80,13 @@ def on_files(folder, rng, strikes, tally):
         written += count
         options = rng.choice([["--jobs", 2], ["--jobs", 2], [], ["--every", 20]])
         process = begin(state, rng.choice([log, folder]), *options)
-        time.sleep(rng.uniform(0.05, 0.2))
+        time.sleep(rng.uniform(0.02, 0.2))
         if rng.random() < 0.4:
             rotated = folder / f"log.jsonl-{20300000 + turn}"
             if rng.random() < 0.5:
                 log.rename(rotated)
             else:
-                rotated.write_bytes(log.read_bytes())
+                copy_slowly(log, rotated, rng)
             log.write_bytes(b"")
             if rng.random() < 0.5:
                 Path(f"{rotated}.gz").write_bytes(gzip.compress(rotated.read_bytes(), 1))

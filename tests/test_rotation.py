@@ -41,6 +41,9 @@ def rotate(log, copies, compresses):
             if os.path.exists(f"{log}.{number}{ending}"):
                 os.rename(f"{log}.{number}{ending}", f"{log}.{number + 1}{ending}")
     yield
+    for size in (0, log.stat().st_size // 2) if copies else ():
+        log.with_name(f"{log.name}.1").write_bytes(log.read_bytes()[:size])
+        yield
     (shutil.copy if copies else os.rename)(log, f"{log}.1")
     yield
     log.write_bytes(b"")
@@ -145,6 +148,30 @@ def test_lines_counted_between_the_copy_and_the_truncation_double_nothing(tmp_pa
     assert resumed(tmp_path).report["n"] == 6
     log.write_bytes(fresh(1))
     assert resumed(tmp_path).report["n"] == 7
+
+
+@pytest.mark.parametrize("has_state", [True, False])
+@pytest.mark.parametrize("copied", [100, None])
+def test_a_copy_that_is_empty_when_listed_and_then_fills_doubles_nothing(
+    has_state, copied, tmp_path
+):
+    log, copy, tracker = tmp_path / "mon.jsonl", tmp_path / "mon.jsonl.1", ForecastTracker()
+    log.write_bytes(fresh(4))
+    copy.touch()
+
+    class Copying(Observer):
+        def wants_stop(self, is_quiet=False):  # first asked once the files are listed
+            copy.write_bytes(log.read_bytes()[:copied])
+
+    going = Run(tracker, Options(home=str(tmp_path) if has_state else None), Copying())
+    going.read([str(tmp_path)])
+    assert (tracker.n, tracker.rejected) == (4, 0)
+    if has_state:
+        going.settle()
+        shutil.copy(log, copy)
+        log.write_bytes(fresh(1))
+        Run(tracker, going.options, Observer()).read([str(tmp_path)])
+        assert tracker.n == 5
 
 
 def test_compressing_linking_or_copying_the_folder_adds_nothing_but_a_copied_file_does(tmp_path):

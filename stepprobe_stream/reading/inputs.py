@@ -213,6 +213,8 @@ def _distinct(
     )
     for at, input in enumerate(kept):
         input.is_closed = at < last_written
+        if input.is_closed and input.stamp and not input.stamp[1]:
+            continue  # it may be a copy of the log that has only just been begun
         has_inode = input.stamp is not None and input.stamp[0]
         yield (devices[input.real_path], has_inode) if has_inode else input.real_path, input
 
