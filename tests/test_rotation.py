@@ -7,7 +7,9 @@ import os
 import random
 import shutil
 import subprocess
+import sys
 import time
+from contextlib import suppress
 
 import pytest
 import soak
@@ -15,6 +17,7 @@ from support import assert_holds, forecast, lines, run
 
 from stepprobe_stream import ForecastTracker, read
 from stepprobe_stream.accumulator import unpickle
+from stepprobe_stream.core.errors import InputError
 from stepprobe_stream.reading.options import Observer, Options
 from stepprobe_stream.reading.run import Run
 
@@ -40,7 +43,7 @@ def rotate(log, copies, compresses):
         for ending in ("", ".gz"):
             if os.path.exists(f"{log}.{number}{ending}"):
                 os.rename(f"{log}.{number}{ending}", f"{log}.{number + 1}{ending}")
-    yield
+                yield
     for size in (0, log.stat().st_size // 2) if copies else ():
         log.with_name(f"{log.name}.1").write_bytes(log.read_bytes()[:size])
         yield
@@ -112,6 +115,48 @@ def test_any_schedule_equals_one_pass(seed, tmp_path):
     assert tracker.report() == read(ForecastTracker(window=20), tmp_path / "all").report()
 
 
+@pytest.mark.parametrize("seed", range(150))
+def test_a_rotation_between_any_two_system_calls_equals_one_pass(seed, tmp_path):
+    rng, is_table, tracker = random.Random(seed), seed % 3 == 0, ForecastTracker()
+    log, ps = tmp_path / ("log.csv" if is_table else "log.jsonl"), []
+    options, rate = Options(home=str(tmp_path), follow=seed % 5 == 0), rng.choice([0.05, 0.15, 0.4])
+    log.write_bytes(HEADER * is_table)
+
+    def write():
+        for _ in range(4):
+            for _ in range(rng.randrange(4)):
+                ps.append(p := 0.5 ** len(ps))
+                append(log, f"0,{p},0\n".encode() if is_table else lines([forecast(p, False)]))
+                yield
+            copies = rng.random() < 0.5
+            for _ in rotate(log, copies, compresses=rng.random() < 0.5):
+                yield
+            append(log, HEADER * (is_table and not copies))
+
+    def interleave(frame, event, called):
+        is_ours = event == "c_call" and "importlib" not in frame.f_code.co_filename
+        if is_ours and called.__name__ in ("stat", "fstat", "scandir", "open", "read"):
+            while rng.random() < rate:
+                next(writer, None)
+
+    def resume(profile=None):
+        going = Run(tracker, options, Observer())
+        sys.setprofile(profile)
+        try:
+            going.read([str([log, tmp_path][seed % 2])])
+        finally:
+            sys.setprofile(None)
+            going.settle()
+
+    resume()
+    for _ in (writer := write()):
+        with suppress(InputError):  # a log may be missing for a moment
+            resume(interleave)
+    resume()
+    total = sum(row.n * row.predicted for row in tracker.report().bins if row.n)
+    assert (tracker.n, tracker.rejected, total) == (len(ps), 0, pytest.approx(sum(ps)))
+
+
 @pytest.mark.skipif(not shutil.which("logrotate"), reason="logrotate is not installed")
 @pytest.mark.parametrize(
     "rules", ["create", "copytruncate", "create\ncompress", "copytruncate\ncompress\ndelaycompress"]
@@ -174,6 +219,17 @@ def test_a_copy_that_is_empty_when_listed_and_then_fills_doubles_nothing(
         assert tracker.n == 5
 
 
+def test_without_a_state_a_log_cut_back_before_its_turn_is_an_error(tmp_path):
+    (log := tmp_path / "mon.jsonl").write_bytes(fresh(4))
+
+    class Truncating(Observer):
+        def wants_stop(self, is_quiet=False):
+            log.write_bytes(b"")
+
+    with pytest.raises(InputError, match=r"mon\.jsonl: the file was rotated or rewritten"):
+        Run(ForecastTracker(), Options(), Truncating()).read([str(log)])
+
+
 def test_compressing_linking_or_copying_the_folder_adds_nothing_but_a_copied_file_does(tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
     first.mkdir()
@@ -226,6 +282,23 @@ def test_a_last_row_without_a_newline_counts_once_the_file_is_still(more, status
     append(tmp_path / "a.csv", more)
     assert resumed(tmp_path).status == status
     assert run("report", tmp_path / ".state", "--json").report["n"] == n
+
+
+def test_a_header_is_remembered_before_its_first_row(tmp_path):
+    (tmp_path / "log.csv").write_bytes(HEADER)
+    assert resumed(tmp_path).report["n"] == 0
+    (tmp_path / "log.csv").write_bytes(b"1,0.5,1\n2,0.5,0\n")
+    assert_holds(resumed(tmp_path).report, {"n": 2, "rejected": 0})
+
+
+def test_a_header_that_had_no_rows_gives_way_to_a_later_one(tmp_path):
+    (log := tmp_path / "log.csv").write_bytes(b"chose_a,p_a\n")
+    resumed(tmp_path)
+    (tmp_path / "log.csv.1").write_bytes(b"p_a,chose_a\n0.5,1\n")
+    log.write_bytes(b"")
+    resumed(tmp_path)
+    log.write_bytes(b"0.9,1\n")
+    assert_holds(resumed(tmp_path).report, {"n": 2, "rejected": 0})
 
 
 def test_a_changed_header_is_remembered(tmp_path):

@@ -6,13 +6,13 @@ from contextlib import suppress
 from itertools import chain
 
 from stepprobe_stream.core import values
-from stepprobe_stream.core.errors import InputError
+from stepprobe_stream.core.errors import FileChangedError, InputError
 from stepprobe_stream.core.state.schema import Bookmark, Ledger
 from stepprobe_stream.kinds import imported
 from stepprobe_stream.reading.formats.batch import Header
 from stepprobe_stream.reading.inputs import Input, rotation_of
 from stepprobe_stream.reading.position import OPENING_BYTES, Position
-from stepprobe_stream.reading.source import Source, Stamp
+from stepprobe_stream.reading.source import CHANGED, Source, Stamp
 
 MOST_RECENT = 256
 LOST = (
@@ -36,15 +36,20 @@ class Bookmarks:
         return {mark.stamp for mark in self.ledger.bookmarks if mark.length}
 
     def headers(self) -> dict[str, Header | None]:
-        """The latest header of each log that is a table."""
-        tables = [(rotation_of(m.path), m.header) for m in self.ledger.bookmarks if m.header]
-        return {log: header for (log, _), header in sorted(tables)}
+        """The latest header of each log that is a table. One that had no rows may be stale."""
+        tables = [mark for mark in self.ledger.bookmarks if mark.header]
+        tables.sort(key=lambda mark: (mark.length > 0, rotation_of(mark.path), not mark.is_gone))
+        return {rotation_of(mark.path)[0]: mark.header for mark in tables}
 
     def resumed(
-        self, inputs: list[Input], on_replaced: Callable[[str], None] | None = None
+        self,
+        inputs: list[Input],
+        list_again: Callable[[], list[Input]],
+        on_replaced: Callable[[str], None] | None,
     ) -> list[tuple[Input, Bookmark | None, Position | None]]:
         """Each input that has something unread, with its bookmark and the position there.
 
+        No bookmark moves unless a second listing shows that its log was not rotated meanwhile.
         A file that was replaced is refused, unless `on_replaced` is there to hear of it.
         """
         files = {values.savable(input.real_path): input for input in inputs if input.stamp}
@@ -53,14 +58,17 @@ class Bookmarks:
         self.free = {id(m): m for m in self.ledger.bookmarks if m.length or m.samples}
         self.matches: dict[str, Match] = {}
         self._match_in_place(files)
-        self._match_moved({path: each for path, each in files.items() if path not in self.matches})
-        for path, input in files.items():
-            if (change := self._lost(path, input)) and on_replaced is None:
-                raise InputError(LOST.format(change)).within(input.name)
-            if change and on_replaced is not None:
-                on_replaced(
-                    f"{input.name}: this file was {change}, so all that it holds is taken as new"
-                )
+        unmatched = {path: each for path, each in files.items() if path not in self.matches}
+        self._match_moved(unmatched)
+        lost = [(each, how) for path, each in files.items() if (how := self._lost(path, each))]
+        logs = {each.log for each in unmatched.values() if each.log != each.real_path}
+        logs |= {each.log for each, _ in lost}  # only these, or a busy folder would never be still
+        if logs and self._arrangement(inputs, logs) != self._arrangement(list_again(), logs):
+            raise FileChangedError(CHANGED)
+        for input, how in lost:
+            if on_replaced is None:
+                raise InputError(LOST.format(how)).within(input.name)
+            on_replaced(f"{input.name}: this file was {how}, so all that it holds is taken as new")
         self._move(files)
         plan: list[tuple[Input, Bookmark | None, Position | None]] = []
         for input in inputs:
@@ -77,7 +85,7 @@ class Bookmarks:
             if mark.is_passed_over and input.is_named:
                 mark.length, mark.is_passed_over, position = 0, False, None
             if not (mark.is_passed_over or (mark.is_finished and mark.stamp == input.stamp)):
-                plan.append((input, mark, position or self._checked(mark, input)))
+                plan.append((input, mark, position or Position(True)))
         for log in {values.savable(input.log) for input in files.values()} - self.own.keys():
             self._new(log)  # from now on, whatever is rotated out of it is new
         return plan
@@ -93,6 +101,15 @@ class Bookmarks:
         mark.digest, mark.opening, mark.is_finished = at.digest, at.opening, is_finished
         mark.samples = None
 
+    def _arrangement(self, inputs: list[Input], logs: set[str]) -> list[object]:
+        """What a rotation changes and an append does not, but all of a stamp that was trusted."""
+        trusted = {mark.stamp for mark, position in self.matches.values() if position is None}
+        return [
+            (each.path, each.aliases, each.stamp and each.stamp[0], each.stamp in trusted)
+            for each in inputs
+            if each.log in logs
+        ]
+
     def _new(self, path: str) -> Bookmark:
         if path not in self.own:
             self.own[path] = Bookmark(path, (0, 0, 0))
@@ -106,7 +123,8 @@ class Bookmarks:
         rotated = {m.stamp: m for m in self.free.values() if rotation_of(m.path)[0] != m.path}
         for path, input in files.items():
             for mark in (self.own.get(path), rotated.get(input.stamp)):  # type: ignore[arg-type]
-                if mark and id(mark) in self.free and mark.stamp == input.stamp:
+                is_done = mark and (mark.is_finished or mark.is_passed_over)
+                if mark and is_done and id(mark) in self.free and mark.stamp == input.stamp:
                     self._claim(path, mark, None)
                     break
         for path, input in files.items():
@@ -190,13 +208,6 @@ class Bookmarks:
             m for m in self.ledger.bookmarks if m.length or m.samples or not m.is_gone
         ]
         self.own = {mark.path: mark for mark in self.ledger.bookmarks if not mark.is_gone}
-
-    def _checked(self, mark: Bookmark, input: Input) -> Position:
-        position = self._verified(mark, input.path) if mark.length else Position(True)
-        if position is None:
-            raise InputError(LOST.format("replaced")).within(input.name)
-        position.line = mark.line if mark.length else 0
-        return position
 
     def _verified(self, mark: Bookmark, path: str) -> Position | None:
         """The bookmark's position, if the file holds every byte that it stands for."""

@@ -110,7 +110,8 @@ def inputs_of(
         watched.update(
             path for each in members for path in (each.path, os.path.dirname(each.real_path))
         )
-    return list(inputs.values())
+    # While following, one that has only just appeared waits for the next look.
+    return [input for input in inputs.values() if input.stamp or not options.follow]
 
 
 def has_harness_samples(paths: Sequence[str], options: Options) -> bool:

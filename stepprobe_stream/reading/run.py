@@ -119,7 +119,7 @@ class Run:
                 self._read_once(paths)
                 break
             except FileChangedError:
-                if not (retries and self.bookmarks):
+                if not ((retries and self.bookmarks) or self.options.follow):  # which looks again
                     raise
                 time.sleep(0.01)
 
@@ -127,20 +127,15 @@ class Run:
         self._turn_to(None)
         known = self.bookmarks.stamps() if self.bookmarks else set()
         self.watched = set()
-        inputs = inputs_of(paths, self.options, self.note, known, self.watched)
-        if self.options.follow:  # one that has only just appeared waits for the next look
-            inputs = [input for input in inputs if input.stamp]
+        listing = partial(inputs_of, paths, self.options, self.note, known, self.watched)
+        inputs = listing()
         plan: Any = [(input, None, None) for input in inputs]
         if self.bookmarks:
+            on_replaced = self.observer.on_note if self.options.follow else None
             try:
-                plan = self.bookmarks.resumed(inputs)
-            except (InputError, FileNotFoundError):
-                again = inputs_of(paths, self.options, lambda _: None, known, set())
-                if _arrangement(inputs) != _arrangement(again):
-                    raise FileChangedError(CHANGED) from None
-                if not self.options.follow:
-                    raise
-                plan = self.bookmarks.resumed(inputs, self.observer.on_note)
+                plan = self.bookmarks.resumed(inputs, listing, on_replaced)
+            except FileNotFoundError:
+                raise FileChangedError(CHANGED) from None
             self.headers |= self.bookmarks.headers()
         sizes = [input.stamp and input.stamp[1] for input, _, _ in plan]
         self.total_bytes, self.finished_bytes = 0 if None in sizes else sum(sizes), 0
@@ -168,9 +163,11 @@ class Run:
                     raise FileChangedError(CHANGED) from None
                 raise
             self.scheduler.sources.add(cursor.source)
-            if bookmark and input.stamp and input.stamp[0] != cursor.source.stamp[0]:
-                raise FileChangedError(CHANGED)
-            if cause := cursor.examine(self.headers.get(input.log)):
+            try:
+                cause = cursor.examine(self.headers.get(input.log))
+            finally:  # afterwards, so that it vouches for what was examined, or explains an error
+                cursor.source.check_listed(input.stamp, by_inode=self.bookmarks is not None)
+            if cause:
                 self.scheduler.release(cursor.source)
                 self._leave_rest(cursor, cause)
             else:
@@ -420,8 +417,5 @@ class Run:
             self.bookmarks.leave(
                 cursor.bookmark, cursor.source.stamp, at, cursor.header, cursor.is_finished
             )
-
-
-def _arrangement(inputs: list[Input]) -> list[Any]:
-    """What a rotation changes, and an append does not."""
-    return [(input.path, input.stamp and input.stamp[0], input.aliases) for input in inputs]
+        elif cursor.header:  # the rows may come only after a truncation has taken it
+            cursor.bookmark.header = cursor.header

@@ -59,6 +59,13 @@ class Source:
         self.file.close()
         self._head = Head(iter(()))  # the old one refers back to this, so its text would linger
 
+    def check_listed(self, listed: Stamp | None, by_inode: bool) -> None:
+        """Raise unless this is still the file that was listed, or that file with more text."""
+        if self.is_file:
+            inode, size, _ = stamp_of(os.fstat(self.file.fileno()))
+            if (listed and size < listed[1]) or (by_inode and inode != (listed and listed[0])):
+                raise FileChangedError(CHANGED)
+
     @property
     def head(self) -> Head:
         """The start of the text. The first look at it finds out how the text is packed."""
@@ -72,6 +79,8 @@ class Source:
             self.is_parquet = self._head.has_at(0, b"PAR1\x15")
             if not self.is_parquet:
                 self._standardise()
+            if not self._head.data:  # what it gains from now on is of a form not yet seen
+                self.is_plain = False
         return self._head
 
     @property
