@@ -119,7 +119,8 @@ class Run:
                 self._read_once(paths)
                 break
             except FileChangedError:
-                if not ((retries and self.bookmarks) or self.options.follow):  # which looks again
+                # A follower never gives up, since its next look reads the files again.
+                if not ((retries and self.bookmarks) or self.options.follow):
                     raise
                 time.sleep(0.01)
 

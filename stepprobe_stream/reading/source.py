@@ -79,14 +79,12 @@ class Source:
             self.is_parquet = self._head.has_at(0, b"PAR1\x15")
             if not self.is_parquet:
                 self._standardise()
-            if not self._head.data:  # what it gains from now on is of a form not yet seen
-                self.is_plain = False
         return self._head
 
     @property
     def can_seek(self) -> bool:
-        """A tee must see every byte, so it rules this out too."""
-        return bool(self.head) and self.is_file and self.is_plain and self.tee is None
+        """A tee must see every byte, and a file found empty may gain text of any form."""
+        return bool(self.head.data) and self.is_file and self.is_plain and self.tee is None
 
     def chunks(self, start: int = 0, tail: bytes = b"", stop: int | None = None) -> Iterator[bytes]:
         """The text from `start`, which must follow `tail`. Only once, unless `can_seek`."""
